@@ -1,0 +1,1 @@
+vspec_layer(common PkgConfig::YAML PkgConfig::JANSSON OpenSSL::Crypto Iconv::Iconv)
