@@ -19,6 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
 add_subdirectory(common)
+add_subdirectory(grammar)
 
 if(VSPEC_TESTS)
   enable_testing()

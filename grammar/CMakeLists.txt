@@ -1,0 +1,1 @@
+vspec_layer(grammar vspec_common)
