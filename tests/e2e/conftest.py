@@ -1,0 +1,133 @@
+"""Fixtures for the end-to-end tests. Each test has its own home, folder and servers."""
+
+import contextlib
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import ROOT  # noqa: E402
+from support.buildah import buildah_environment, why_buildah_cannot_run  # noqa: E402
+from support.git import Repository  # noqa: E402
+from support.proxy import Proxy  # noqa: E402
+from support.registry import Registry  # noqa: E402
+from support.runner import Vspec  # noqa: E402
+from support.server import Response, Server  # noqa: E402
+from support.tls import Certificate  # noqa: E402
+from support.tools import program  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def vspec_binary():
+    path = Path(os.environ.get("VSPEC_BIN") or ROOT / "build" / "vspec").resolve()
+    if not path.exists():
+        pytest.fail(f"{path} is not built", pytrace=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def dead_end():
+    """The web proxy of every program under test: it refuses whatever would leave loopback."""
+    server = Server(lambda request: Response(403, "tests stay on loopback"))
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def make_env(tmp_path_factory, dead_end):
+    """Makes an environment that has nothing of the developer's, or of CI's, but PATH."""
+    def make():
+        home = tmp_path_factory.mktemp("home")
+        for name in (".docker", "tmp", "sanitizer"):
+            (home / name).mkdir()
+        (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+        sanitizer = f"exitcode=99:log_path={home}/sanitizer/report"
+        proxies = {"http_proxy": dead_end.url, "https_proxy": dead_end.url,
+                   "all_proxy": dead_end.url, "no_proxy": "127.0.0.1,localhost"}
+        return {
+            "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TZ": "UTC",
+            "HOME": str(home), "TMPDIR": str(home / "tmp"), "DOCKER_CONFIG": str(home / ".docker"),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": f"{sanitizer}:print_stacktrace=1",
+            **proxies, **{name.upper(): value for name, value in proxies.items()},
+        }
+
+    return make
+
+
+@pytest.fixture
+def env(make_env):
+    """The test's environment. A sanitizer report from any process that has it fails the test."""
+    variables = make_env()
+    reports = Path(variables["HOME"]) / "sanitizer"
+    yield variables
+    for report in reports.iterdir():
+        pytest.fail(report.read_text(errors="replace"), pytrace=False)
+
+
+@pytest.fixture
+def closing():
+    """`closing(server)` returns the server, and closes it after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda thing: stack.enter_context(contextlib.closing(thing))
+
+
+@pytest.fixture
+def vspec(vspec_binary, tmp_path, env, closing):
+    """Runs in tmp_path."""
+    return closing(Vspec(vspec_binary, tmp_path, env))
+
+
+@pytest.fixture
+def repo(tmp_path, env):
+    """Makes tmp_path a git repository."""
+    return Repository(tmp_path, env)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return Certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture
+def make_registry(tmp_path_factory, closing):
+    return lambda **options: closing(Registry(tmp_path_factory.mktemp("registry"), **options))
+
+
+@pytest.fixture
+def registry(make_registry):
+    """In memory, open to all, with deletion on."""
+    return make_registry()
+
+
+@pytest.fixture
+def proxy(registry, closing):
+    """In front of `registry`."""
+    return closing(Proxy(registry))
+
+
+@pytest.fixture
+def skopeo(env):
+    """Runs skopeo, which must succeed, and returns its output."""
+    def run(*args):
+        done = subprocess.run([program("skopeo"), "--insecure-policy", *map(str, args)], env=env,
+                              capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def buildah_works(tmp_path_factory, make_env):
+    if reason := why_buildah_cannot_run(tmp_path_factory.mktemp("probe"), make_env()):
+        pytest.skip(f"buildah cannot run here: {reason}")
+
+
+@pytest.fixture
+def buildah(buildah_works, env):
+    """Sets up the test's environment for real builds."""
+    env.update(buildah_environment(Path(env["HOME"]) / "containers"))
