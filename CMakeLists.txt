@@ -20,6 +20,7 @@ include(cmake/Layer.cmake)
 
 add_subdirectory(common)
 add_subdirectory(grammar)
+add_subdirectory(runtime)
 
 if(VSPEC_TESTS)
   enable_testing()

@@ -1,0 +1,1 @@
+vspec_layer(runtime vspec_common CURL::libcurl)

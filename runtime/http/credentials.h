@@ -1,0 +1,25 @@
+/* Who we are to a registry. Every secret that is read here is hidden from the log. */
+#ifndef VSPEC_RUNTIME_HTTP_CREDENTIALS_H
+#define VSPEC_RUNTIME_HTTP_CREDENTIALS_H
+
+#include "common/error.h"
+#include "common/text.h"
+
+/* Zeroed, it is anonymous. */
+typedef struct {
+    const char *username;
+    const char *password;
+    const char *identity_token; /* traded for tokens, by OAuth */
+    const char *registry_token; /* a bearer token, ready for use */
+    const char *source;         /* for messages, such as "the spec" */
+    bool expires;               /* asking again may give a newer one */
+} Credentials;
+
+bool credentials_are_anonymous(const Credentials *credentials);
+/* The host's key in Docker's config: itself, but for Docker Hub. */
+const char *credentials_docker_key(const char *host);
+/* What Docker would use for the host, from its config and credential helpers, in the arena. */
+bool credentials_from_docker(Arena *arena, const char *host, Credentials *credentials,
+                             Error *error);
+
+#endif
