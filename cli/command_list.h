@@ -1,0 +1,1 @@
+/* Every command, in the order of --help. Included with COMMAND(name) defined. */

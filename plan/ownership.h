@@ -1,0 +1,45 @@
+/* Whose tag is it? Reads the tags of a registry back through the rules of the whole plan.
+ * Results live in the arena that was passed, and point into the plan. */
+#ifndef VSPEC_PLAN_OWNERSHIP_H
+#define VSPEC_PLAN_OWNERSHIP_H
+
+#include "plan/outputs.h"
+
+/* One way in which a rule could have written a tag. */
+typedef struct {
+    const Variant *variant; /* and through it the lane */
+    const TagRule *rule;
+    const char *arch; /* the arch that the tag names, or NULL */
+    /* What the tag tells: `commit` may be only its first digits, `branch` is spelled as in the
+     * tag, and `date` is never set. */
+    Facts facts;
+    const char *date;   /* as spelled */
+    const char *inputs; /* the hash */
+    /* {version} as the tag spells it, or NULL. `facts.version` is the version spelled exactly so,
+     * if there is one. A tag cannot hold "+", so the text may also stand for another version, which
+     * counts only if the image's version label says so: `if_labelled` is the highest such, or NULL
+     * when the label cannot matter. */
+    const char *version_text;
+    const Version *if_labelled;
+} TagReading;
+
+typedef VEC(TagReading) TagReadings;
+typedef struct TagReader TagReader;
+
+/* `facts` fill in repositories whose names depend on the run. */
+TagReader *tag_reader_new(Arena *arena, const Plan *plan, const Facts *facts);
+
+/* Every rule of every lane that could have written this tag in this repository: its template
+ * matches the whole tag, its `if` can hold, and its lane runs for the branch. Declared variant
+ * and arch names have won over version text. */
+TagReadings tag_reader_read(const TagReader *reader, Arena *arena, const Reference *tag);
+
+/* The version of a reading with `if_labelled`, given its image's version label (or NULL). The
+ * result is NULL when the tag is no version at all. */
+const Version *tag_reading_version(Arena *arena, const TagReading *reading, const char *label);
+
+/* Refuses a version whose tags would read back as another variant's or arch's, and a branch whose
+ * tags belong to another rule. */
+bool ownership_check(const Plan *plan, const Facts *facts, const Outputs *outputs, Error *error);
+
+#endif

@@ -1,0 +1,308 @@
+/* The plan: all that the compiler learned from a spec, and all that the job graph, the back ends
+ * and the runtime need. Everything lives in the arena of whoever compiled or loaded it, and is
+ * not changed afterwards. NULL, an empty template or an empty list stands for "not set".
+ *
+ * Spans and `source` texts are for diagnostics and `explain`. They are never written, so a
+ * loaded plan has none. */
+#ifndef VSPEC_PLAN_PLAN_H
+#define VSPEC_PLAN_PLAN_H
+
+#include "common/span.h"
+#include "common/yaml_tree.h"
+#include "plan/condition.h"
+#include "plan/template.h"
+
+/* Cells and task jobs, over all lanes. */
+enum {
+    PLAN_CELL_LIMIT = 20000
+};
+
+typedef enum {
+    VALUE_NONE,
+    VALUE_TEXT,
+    VALUE_SECRET,
+    VALUE_VAR,
+    VALUE_COMMAND,
+    VALUE_IMAGE,
+} ValueKind;
+
+typedef struct {
+    ValueKind kind;
+    Template text;       /* TEXT */
+    const char *name;    /* the secret, the variable, the shell text, or the image */
+    const char *variant; /* IMAGE: a Variant.name of that image in the same lane */
+} Value;
+
+typedef struct {
+    const char *key;
+    Value value;
+} Entry;
+
+typedef VEC(Entry) Entries;
+
+/* How a job runs. `queue` and `runner` are NULL where the back end's default applies. */
+typedef struct {
+    const char *queue;
+    const char *runner;
+    const char *before; /* shell text */
+    Entries env;
+    const Yaml *buildkite_yaml; /* a map */
+    const Yaml *github_yaml;    /* a map */
+    const Yaml *github_steps;   /* a list */
+    unsigned timeout;           /* minutes; 0 for none */
+    unsigned retry;
+    bool emulate;
+    bool free_disk;
+} JobSettings;
+
+typedef enum {
+    TAG_PINNED,
+    TAG_STAMPED,
+    TAG_MOVING,
+} TagKind;
+
+/* A `tag` line as it applies to one cell; aliases have made one rule each. */
+typedef struct {
+    Template tag;
+    TagKind kind;
+    const Condition *condition;
+    Span span;
+    const char *source; /* the template as the spec spells it */
+} TagRule;
+
+typedef enum {
+    CACHE_DEFAULT,
+    CACHE_OFF,
+    CACHE_INLINE,
+    CACHE_GITHUB,
+    CACHE_REGISTRY,
+} CacheKind;
+
+typedef enum {
+    BUILDER_ANY,
+    BUILDER_BUILDX,
+    BUILDER_BUILDAH,
+} BuilderKind;
+
+typedef struct Lane Lane;
+typedef struct Variant Variant;
+
+/* One build. Paths are from the repository's root. */
+typedef struct {
+    const Variant *variant; /* set by plan_link */
+    const char *arch;
+    const char *platform; /* OS/ARCH[/VARIANT] */
+    Template dockerfile;  /* always set */
+    Template context;     /* always set */
+    Template target;
+    Entries args;
+    Entries labels;
+    Entries secrets;
+    CacheKind cache;
+    Template cache_reference; /* CACHE_REGISTRY */
+    BuilderKind builder;
+    bool provenance;
+    bool sbom;
+    bool push;
+    Strings needs;    /* steps */
+    Templates inputs; /* patterns */
+    Template stage;
+    Templates publish; /* repositories */
+    VEC(TagRule) tags;
+    const char *build_gate;
+    JobSettings job;
+    Span span; /* the variant's block, or the image's */
+    Span stage_span;
+    Span publish_span;
+} Cell;
+
+typedef VEC(const Cell *) CellList;
+
+/* An image with one choice on each axis: the cells that an index may span, and that go out
+ * together or not at all. */
+struct Variant {
+    const Lane *lane; /* set by plan_link */
+    const char *image;
+    const char *name; /* `parts` joined with "-"; "" where the image has no variants */
+    Strings parts;    /* the declared names, in the order of the axes */
+    bool optional;
+    const char *publish_gate;
+    VEC(Cell) cells; /* at least one */
+};
+
+/* One job of a `step` or a `test`. The jobs of one block share its name and stand together. */
+typedef struct {
+    const char *name;
+    const char *image;   /* a test's; NULL for a step */
+    const char *variant; /* "" for none; a test's is a Variant.name */
+    const char *arch;    /* NULL for a step without arches, and so is platform */
+    const char *platform;
+    const char *label;
+    const char *run;
+    const char *gate;
+    Strings needs; /* steps, tests, pypi blocks and images of this lane */
+    Strings after;
+    Strings artifacts; /* patterns */
+    JobSettings job;
+    Span span;
+} Task;
+
+/* A `pypi` block. */
+typedef struct {
+    const char *name;
+    Templates files; /* patterns */
+    Value token;     /* VALUE_NONE for trusted publishing */
+    const char *url;
+    Template git_tag;
+    const char *gate;
+    Strings needs;
+    Span span;
+} Upload;
+
+typedef struct {
+    const char *name;
+    Template text;
+    Strings needs;
+    Span span;
+} Note;
+
+typedef enum {
+    TRIGGER_PULL_REQUEST,
+    TRIGGER_PUSH,
+    TRIGGER_TAG,
+    TRIGGER_RELEASE,
+    TRIGGER_SCHEDULE,
+    TRIGGER_MANUAL,
+} TriggerKind;
+
+typedef struct {
+    TriggerKind kind;
+    Strings branches;
+    Strings paths;
+    Strings patterns;
+    const char *cron;
+    Span span;
+} Trigger;
+
+typedef struct {
+    unsigned builds; /* 0 where it is not given, and so is days */
+    unsigned days;
+    Strings pins;
+    Strings pins_from;
+} Retention;
+
+/* It holds only what runs in it, so every name in a `needs` is of this lane. */
+struct Lane {
+    const char *name;
+    VEC(Trigger) triggers;
+    const char *flag;
+    const char *version_command;
+    Template git_tag;
+    const char *from; /* a promotion: its cells are tagged, never built */
+    const Retention *retain;
+    VEC(Variant) variants;
+    VEC(Task) tasks;
+    VEC(Upload) uploads;
+    VEC(Note) notes;
+    Span span;
+};
+
+typedef struct {
+    const char *host; /* as Reference.host has it */
+    const char *kind; /* "quay", "distribution"… */
+    Value username;
+    Value password;
+    Entries env;
+} RegistrySettings;
+
+typedef struct {
+    const char *name;
+    const char *prompt;
+    Strings teams;
+    const char *environment; /* always set */
+    Span span;
+} Gate;
+
+typedef struct {
+    const char *key;
+    const char *text;
+} TextPair;
+
+typedef VEC(TextPair) TextPairs;
+
+/* `project { vspec { … } }`. */
+typedef struct {
+    const char *url;  /* may hold a literal "{arch}", for amd64 or arm64 */
+    TextPairs sha256; /* by that arch */
+    const char *git;
+    const char *commit;
+} Bootstrap;
+
+typedef struct {
+    const char *path; /* from the root */
+    const char *queue;
+    const char *setup;
+    bool agent_secrets;
+    Span span;
+} BuildkiteSettings;
+
+typedef struct {
+    const char *path; /* from the root; may hold a literal "{lane}" */
+    const char *runner;
+    const char *setup;
+    const char *environment;
+    TextPairs actions; /* "owner/name" to a commit */
+    Span span;
+} GithubSettings;
+
+typedef struct {
+    const char *project;
+    const char *source;
+    VersionScheme versions;
+    const char *default_branch; /* always set */
+    const char *owner;
+    const char *root;      /* from the folder of the spec and its plan; always set */
+    const char *spec_name; /* the spec's file name, without a folder */
+    Bootstrap bootstrap;
+    const BuildkiteSettings *buildkite; /* NULL without that block, and so is github */
+    const GithubSettings *github;
+    VEC(RegistrySettings) registries;
+    VEC(Gate) gates;
+    VEC(Lane) lanes;
+} Plan;
+
+/* Sets the pointers from cells and variants to their parents, once nothing more is pushed. */
+void plan_link(Plan *plan);
+
+/* All of these give NULL for a name that is not there. */
+const Lane *plan_lane(const Plan *plan, const char *name);
+const Gate *plan_gate(const Plan *plan, const char *name);
+const RegistrySettings *plan_registry(const Plan *plan, const char *host);
+const Variant *lane_variant(const Lane *lane, const char *image, const char *name);
+const Trigger *lane_trigger(const Lane *lane, TriggerKind kind);
+const Cell *variant_cell(const Variant *variant, const char *arch);
+/* The cell behind an `image(…)` value of `cell`: of the same arch, or else the same platform. */
+const Cell *cell_dependency(const Cell *cell, const Value *image);
+
+/* The facts that the lane's templates and conditions use. */
+FactSet lane_facts(const Lane *lane);
+/* Whether a run of this lane has a version: its trigger or command gives one, or it is started
+ * by hand and uses one. */
+bool lane_has_version(const Lane *lane);
+/* Whether it is staged under its {inputs} hash, and so may come from an earlier run. */
+bool cell_is_reusable(const Cell *cell);
+/* Whether any of its templates has {inputs}, or it lists `inputs`. */
+bool cell_has_inputs(const Cell *cell);
+/* Whether any cell pushes, has a repository and has a tag rule. */
+bool variant_publishes(const Variant *variant);
+
+/* For messages, and as keys: "openai/cu129" and "openai/cu129/x86_64", less an empty variant. */
+char *variant_title(Arena *arena, const Variant *variant);
+char *cell_title(Arena *arena, const Cell *cell);
+
+/* What a tag with this bound template is, unless `as` says otherwise. */
+TagKind tag_kind_of(const Template *tag);
+const char *tag_kind_name(TagKind kind);
+const char *trigger_kind_name(TriggerKind kind);
+
+#endif

@@ -1,0 +1,37 @@
+/* Image references. All text lives in the arena that was passed. */
+#ifndef VSPEC_PLAN_REFERENCE_H
+#define VSPEC_PLAN_REFERENCE_H
+
+#include "common/error.h"
+
+enum {
+    TAG_LENGTH_LIMIT = 128,
+    REPOSITORY_LENGTH_LIMIT = 255
+};
+
+typedef struct {
+    const char *host;       /* with its port; Docker Hub is always "docker.io" */
+    const char *repository; /* the path; a single name on Docker Hub has gained "library/" */
+    const char *tag;        /* or NULL */
+    const char *digest;     /* or NULL */
+} Reference;
+
+/* [HOST/]PATH[:TAG][@DIGEST], by Docker's rules. */
+bool reference_parse(Arena *arena, const char *text, Reference *reference, Error *error);
+/* HOST/PATH with the tag and digest that it has. */
+char *reference_text(Arena *arena, const Reference *reference);
+/* HOST/PATH alone. */
+char *reference_name(Arena *arena, const Reference *reference);
+bool reference_same_repository(const Reference *left, const Reference *right);
+/* The same repository, with this tag or digest and not the other. The text is borrowed. */
+Reference reference_with_tag(const Reference *reference, const char *tag);
+Reference reference_with_digest(const Reference *reference, const char *digest);
+
+/* A registry's name as a Reference holds it, or NULL when it is no host. */
+const char *reference_host(Arena *arena, const char *text, Error *error);
+
+bool tag_check(const char *tag, Error *error);
+/* Each run of characters that a tag cannot hold becomes one "-". */
+char *tag_spelling(Arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,100 @@
+/* Templates. The compiler parses one and binds its names for a cell, which leaves only text, the
+ * arch and the facts of a run; that is what a plan holds and the runtime fills. Parts live in
+ * the arena that was passed, and are never changed, so templates may share them. */
+#ifndef VSPEC_PLAN_TEMPLATE_H
+#define VSPEC_PLAN_TEMPLATE_H
+
+#include "plan/facts.h"
+
+/* On a template with its names bound. */
+enum {
+    TEMPLATE_LENGTH_LIMIT = 64 * 1024,
+    TEMPLATE_PART_LIMIT = 1024
+};
+
+typedef enum {
+    PART_TEXT,
+    PART_NAME, /* lane, image, variant, an axis, a let, or a mistake: the compiler binds it */
+    PART_ARCH,
+    PART_VERSION,
+    PART_MAJOR,
+    PART_MINOR,
+    PART_PATCH,
+    PART_COMMIT,
+    PART_BRANCH,
+    PART_PR,
+    PART_DATE,
+    PART_BUILD_NUMBER,
+    PART_BUILD_URL,
+    PART_BUILD_PIPELINE,
+    PART_INPUTS,
+} PartKind;
+
+typedef struct {
+    const char *text; /* the text, the name, or a date's format; else NULL */
+    uint32_t start;   /* offsets in the text that was parsed, braces included */
+    uint32_t end;
+    PartKind kind;
+    uint8_t digits; /* of a commit */
+    char before;    /* the separator that makes the part optional, or 0 */
+    char after;
+} TemplatePart;
+
+/* Zeroed, it is the empty text. */
+typedef struct {
+    const TemplatePart *parts;
+    size_t count;
+} Template;
+
+typedef VEC(Template) Templates;
+
+typedef struct {
+    Error error;
+    uint32_t start; /* the text at fault */
+    uint32_t end;
+} TemplateFault;
+
+bool template_parse(Arena *arena, const char *text, Template *parsed, TemplateFault *fault);
+/* Text in which nothing is special. It is borrowed. */
+Template template_literal(Arena *arena, const char *text);
+/* The text that parses to this template. */
+char *template_source(Arena *arena, const Template *template);
+/* The template's text when it has no placeholder, else NULL. */
+const char *template_constant(const Template *template);
+
+bool template_has(const Template *template, PartKind kind);
+FactSet template_facts(const Template *template);
+bool part_is_optional(const TemplatePart *part);
+/* "arch", "version", "version.major" and so on: every placeholder but PART_NAME's. */
+Strings template_placeholders(Arena *arena);
+
+typedef struct {
+    /* Gives a PART_NAME's value, itself bound, or false after reporting why there is none. For an
+     * optional part it leaves out default variants; the separator is added here. */
+    bool (*lookup)(void *context, const TemplatePart *part, Template *value);
+    void *context;
+    const char *arch; /* NULL keeps {arch} for the run, as a plan does; else for fixed text */
+} TemplateBinder;
+
+/* Fails when a lookup does, leaving error->message empty, or when the result is past a limit. */
+bool template_bind(Arena *arena, const Template *template, const TemplateBinder *binder,
+                   Template *bound, Error *error);
+
+typedef struct {
+    const Facts *facts;
+    const char *arch;   /* NULL leaves out an optional arch part */
+    const char *inputs; /* the cell's hash, or NULL */
+} TemplateScope;
+
+/* NULL when a fact is unknown; the error names the option that gives it. */
+char *template_fill(Arena *arena, const Template *template, const TemplateScope *scope,
+                    Error *error);
+
+/* Splits REPOSITORY:TAG at the colon that the template itself spells; `tag` may come out empty. */
+void template_split_reference(Arena *arena, const Template *reference, Template *repository,
+                              Template *tag);
+/* The registry of a reference or repository, as Reference.host has it. It fails when the host
+ * depends on the run. */
+const char *template_host(Arena *arena, const Template *reference, Error *error);
+
+#endif

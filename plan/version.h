@@ -1,0 +1,51 @@
+/* Versions under the three schemes: parsing, normal form and order. A Version lives in the arena
+ * that parsed it. */
+#ifndef VSPEC_PLAN_VERSION_H
+#define VSPEC_PLAN_VERSION_H
+
+#include "common/error.h"
+#include "common/text.h"
+
+enum {
+    VERSION_LENGTH_LIMIT = 128
+};
+
+typedef enum {
+    SCHEME_SEMVER,
+    SCHEME_PEP440,
+    SCHEME_PLAIN,
+} VersionScheme;
+
+typedef enum {
+    VERSION_FINAL,
+    VERSION_POST,
+    VERSION_PRERELEASE, /* dev releases too */
+} VersionStage;
+
+typedef struct {
+    VersionScheme scheme;
+    VersionStage stage;
+    const char *text; /* normalised, never with a leading v */
+    const char *major;
+    const char *minor; /* "0" where the version has none, and so is patch */
+    const char *patch;
+    const char *pre;   /* a prerelease's leading letters, else "" */
+    const char *local; /* after the "+", or NULL */
+
+    /* For ordering. Numbers stay digits, so none overflows. */
+    const char *epoch;
+    Strings release;
+    Strings pre_parts;
+    const char *post;
+    const char *dev;
+} Version;
+
+/* Takes surrounding space and a leading v or V. NULL on failure. */
+const Version *version_parse(Arena *arena, VersionScheme scheme, const char *text, Error *error);
+/* Negative, zero or positive, for two versions of one scheme. 1.2.3+x ranks just above 1.2.3. */
+int version_compare(const Version *left, const Version *right);
+
+const char *version_scheme_name(VersionScheme scheme);
+bool version_scheme_from_name(const char *name, VersionScheme *scheme);
+
+#endif

@@ -1,0 +1,43 @@
+/* The CI system that vspec runs under, if any: facts, hand-off between jobs, and notes. Results
+ * live in the run's arena. Outside a generated pipeline nothing is handed on. */
+#ifndef VSPEC_RUNTIME_CI_CI_H
+#define VSPEC_RUNTIME_CI_CI_H
+
+#include "runtime/run.h"
+
+/* As the system gives them, unchecked; NULL or 0 for unknown. What the lane's first job fixed
+ * comes before what the environment says now. */
+typedef struct {
+    const char *system; /* NULL outside CI */
+    const char *version;
+    const char *commit; /* only what the first job fixed: the checkout knows better than the rest */
+    const char *branch;
+    const char *pr;
+    const char *build_number;
+    const char *build_url;
+    const char *build_pipeline;
+    const char *owner; /* the account whose copy of the repository this is */
+    int64_t date;
+    bool fork; /* a pull request from another repository */
+} CiFacts;
+
+/* run->lane and run->in_pipeline are set. */
+bool ci_read_facts(const Run *run, CiFacts *facts, Error *error);
+/* Adds what earlier jobs of this run handed on to run->handed. */
+bool ci_read_builds(Run *run, Error *error);
+
+typedef enum {
+    NOTE_INFO,
+    NOTE_SUCCESS,
+    NOTE_WARNING,
+    NOTE_ERROR,
+} NoteStyle;
+
+/* An annotation or job summary; a later one with the same context replaces it where the system
+ * can. Does nothing outside CI. */
+bool ci_note(const Run *run, const char *context, NoteStyle style, const char *markdown,
+             Error *error);
+/* Hands a publish report on to the steps that follow it. The report is borrowed. */
+bool ci_hand_on_report(const Run *run, const json_t *report, Error *error);
+
+#endif
