@@ -1,0 +1,22 @@
+"""What starts a run, in terms that both CI systems share."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Event:
+    kind: str  # push, tag, release, pull_request, schedule or manual
+    branch: str = "main"  # of a pull request: its head
+    tag: str = None
+    base: str = "main"  # the branch that a pull request targets
+    fork: bool = False  # whether a pull request comes from another repository
+    paths: list = None  # the changed files; None matches any filter
+    flag: str = None  # Buildkite: a variable set to 1 for the build
+    inputs: dict = field(default_factory=dict)  # GitHub: the form of a manual run
+    repository: str = "vllm-project/vllm"
+    number: int = 7  # of the build or run
+    pull_request: int = 42
+
+    @property
+    def head_repository(self):
+        return "stranger/" + self.repository.split("/")[1] if self.fork else self.repository
