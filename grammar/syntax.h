@@ -72,6 +72,7 @@ typedef enum {
 
 typedef struct Item Item;
 typedef VEC(Item *) Items;
+typedef VEC(Span) Spans;
 
 /* What its kind does not have is NULL or empty. */
 struct Item {
@@ -88,7 +89,7 @@ struct Item {
 typedef struct {
     const Source *source;
     Items items;
-    VEC(Span) comments; /* from `#` to the end of the line, in order */
+    Spans comments; /* from `#` to the end of the line, in order */
 } Syntax;
 
 bool syntax_is_string(const Value *value);
