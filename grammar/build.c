@@ -2,46 +2,46 @@
 #include "grammar/parsing.h"
 #include "grammar/quoting.h"
 
-static Value *new_value(Parser *parser, ValueKind kind, Span span)
+static SyntaxValue *new_value(Parser *parser, SyntaxValueKind kind, Span span)
 {
-    Value *value = ARENA_NEW(parser->arena, Value);
+    SyntaxValue *value = ARENA_NEW(parser->arena, SyntaxValue);
     value->kind = kind;
     value->span = span;
     return value;
 }
 
-Value *build_name(Parser *parser, TokenRange word)
+SyntaxValue *build_name(Parser *parser, TokenRange word)
 {
-    Value *name = new_value(parser, VALUE_NAME, parser_span(parser, word));
+    SyntaxValue *name = new_value(parser, SYNTAX_NAME, parser_span(parser, word));
     name->text = source_slice(parser->arena, parser->tokens.source, name->span);
     return name;
 }
 
-Value *build_string(Parser *parser, TokenRange string)
+SyntaxValue *build_string(Parser *parser, TokenRange string)
 {
     return quoting_decode(parser->arena, parser->diagnostics, parser_span(parser, string));
 }
 
-Value *build_list(Parser *parser, TokenRange range, Values items)
+SyntaxValue *build_list(Parser *parser, TokenRange range, SyntaxValues items)
 {
-    Value *list = new_value(parser, VALUE_LIST, parser_span(parser, range));
+    SyntaxValue *list = new_value(parser, SYNTAX_LIST, parser_span(parser, range));
     list->items = items;
     return list;
 }
 
-Value *build_call(Parser *parser, TokenRange range, Value *name, Values items)
+SyntaxValue *build_call(Parser *parser, TokenRange range, SyntaxValue *name, SyntaxValues items)
 {
-    name->kind = VALUE_CALL;
+    name->kind = SYNTAX_CALL;
     name->span = parser_span(parser, range);
     name->items = items;
     return name;
 }
 
-Value *build_join(Parser *parser, Value *left, Value *right)
+SyntaxValue *build_join(Parser *parser, SyntaxValue *left, SyntaxValue *right)
 {
-    Value *join = left;
-    if (left->kind != VALUE_JOIN) {
-        join = new_value(parser, VALUE_JOIN, left->span);
+    SyntaxValue *join = left;
+    if (left->kind != SYNTAX_JOIN) {
+        join = new_value(parser, SYNTAX_JOIN, left->span);
         VEC_PUSH(parser->arena, &join->items, left);
     }
     VEC_PUSH(parser->arena, &join->items, right);
@@ -49,34 +49,36 @@ Value *build_join(Parser *parser, Value *left, Value *right)
     return join;
 }
 
-static Condition *new_condition(Parser *parser, ConditionKind kind, Span span)
+static SyntaxCondition *new_condition(Parser *parser, SyntaxConditionKind kind, Span span)
 {
-    Condition *condition = ARENA_NEW(parser->arena, Condition);
+    SyntaxCondition *condition = ARENA_NEW(parser->arena, SyntaxCondition);
     condition->kind = kind;
     condition->span = span;
     return condition;
 }
 
-Condition *build_test(Parser *parser, ConditionKind kind, TokenRange word, Value *value)
+SyntaxCondition *build_test(Parser *parser, SyntaxConditionKind kind, TokenRange word,
+                            SyntaxValue *value)
 {
-    Value *name = build_name(parser, word);
-    Condition *test =
+    SyntaxValue *name = build_name(parser, word);
+    SyntaxCondition *test =
         new_condition(parser, kind, span_join(name->span, (value ? value : name)->span));
     test->name = name;
     test->value = value;
     return test;
 }
 
-Condition *build_not(Parser *parser, TokenRange range, Condition *operand)
+SyntaxCondition *build_not(Parser *parser, TokenRange range, SyntaxCondition *operand)
 {
-    Condition *negation = new_condition(parser, CONDITION_NOT, parser_span(parser, range));
+    SyntaxCondition *negation = new_condition(parser, COND_NOT, parser_span(parser, range));
     VEC_PUSH(parser->arena, &negation->operands, operand);
     return negation;
 }
 
-Condition *build_chain(Parser *parser, ConditionKind kind, Condition *left, Condition *right)
+SyntaxCondition *build_chain(Parser *parser, SyntaxConditionKind kind, SyntaxCondition *left,
+                             SyntaxCondition *right)
 {
-    Condition *chain = left;
+    SyntaxCondition *chain = left;
     if (left->kind != kind) {
         chain = new_condition(parser, kind, left->span);
         VEC_PUSH(parser->arena, &chain->operands, left);
@@ -86,7 +88,8 @@ Condition *build_chain(Parser *parser, ConditionKind kind, Condition *left, Cond
     return chain;
 }
 
-static void check_same_line(Parser *parser, const Value *key, const Value *part, const char *role)
+static void check_same_line(Parser *parser, const SyntaxValue *key, const SyntaxValue *part,
+                            const char *role)
 {
     const Source *source = parser->tokens.source;
     if (!part || source_line_of(source, key->span.end) == source_line_of(source, part->span.start))
@@ -96,7 +99,8 @@ static void check_same_line(Parser *parser, const Value *key, const Value *part,
     diagnostic_other(error, part->span, "if this is its %s, move it up", role);
 }
 
-static Item *new_item(Parser *parser, ItemKind kind, Value *key, Value *label, Value *value)
+static Item *new_item(Parser *parser, ItemKind kind, SyntaxValue *key, SyntaxValue *label,
+                      SyntaxValue *value)
 {
     Item *item = ARENA_NEW(parser->arena, Item);
     item->kind = kind;
@@ -106,7 +110,7 @@ static Item *new_item(Parser *parser, ItemKind kind, Value *key, Value *label, V
     return item;
 }
 
-Item *build_block(Parser *parser, TokenRange word, Value *label, Items items, TokenRange body)
+Item *build_block(Parser *parser, TokenRange word, SyntaxValue *label, Items items, TokenRange body)
 {
     Item *block = new_item(parser, ITEM_BLOCK, build_name(parser, word), label, NULL);
     check_same_line(parser, block->key, label, "name");
@@ -115,13 +119,13 @@ Item *build_block(Parser *parser, TokenRange word, Value *label, Items items, To
     return block;
 }
 
-Item *build_setting(Parser *parser, Value *key, Value *value)
+Item *build_setting(Parser *parser, SyntaxValue *key, SyntaxValue *value)
 {
     check_same_line(parser, key, value, "value");
     return new_item(parser, ITEM_SETTING, key, NULL, value);
 }
 
-Item *build_let(Parser *parser, TokenRange word, Value *name, Value *value)
+Item *build_let(Parser *parser, TokenRange word, SyntaxValue *name, SyntaxValue *value)
 {
     Item *let = new_item(parser, ITEM_LET, build_name(parser, word), name, value);
     check_same_line(parser, let->key, name, "name");
@@ -129,7 +133,8 @@ Item *build_let(Parser *parser, TokenRange word, Value *name, Value *value)
     return let;
 }
 
-Item *build_tag(Parser *parser, TokenRange word, Value *text, Value *kind, Condition *guard)
+Item *build_tag(Parser *parser, TokenRange word, SyntaxValue *text, SyntaxValue *kind,
+                SyntaxCondition *guard)
 {
     Item *tag = new_item(parser, ITEM_TAG, build_name(parser, word), kind, text);
     check_same_line(parser, tag->key, text, "template");
@@ -137,7 +142,7 @@ Item *build_tag(Parser *parser, TokenRange word, Value *text, Value *kind, Condi
     return tag;
 }
 
-Item *build_when(Parser *parser, TokenRange word, Condition *condition, Items items,
+Item *build_when(Parser *parser, TokenRange word, SyntaxCondition *condition, Items items,
                  TokenRange body)
 {
     Item *when = new_item(parser, ITEM_WHEN, build_name(parser, word), NULL, NULL);

@@ -56,9 +56,9 @@ typedef struct {
 
 %type <Items> items body
 %type <Item *> item
-%type <Value *> key word label string value term kind
-%type <Values> values some_values
-%type <Condition *> guard condition conjunction factor
+%type <SyntaxValue *> key word label string value term kind
+%type <SyntaxValues> values some_values
+%type <SyntaxCondition *> guard condition conjunction factor
 
 %%
 
@@ -115,33 +115,33 @@ term
     ;
 
 values
-    : %empty                        { $$ = (Values){0}; }
+    : %empty                        { $$ = (SyntaxValues){0}; }
     | some_values
     | some_values ","
     ;
 
 some_values
-    : value                         { $$ = (Values){0}; VEC_PUSH(parser->arena, &$$, $value); }
+    : value                         { $$ = (SyntaxValues){0}; VEC_PUSH(parser->arena, &$$, $value); }
     | some_values[list] "," value   { $$ = $list; VEC_PUSH(parser->arena, &$$, $value); }
     ;
 
 condition
     : conjunction
     | condition[left] "or" conjunction[right]
-                                    { $$ = build_chain(parser, CONDITION_OR, $left, $right); }
+                                    { $$ = build_chain(parser, COND_OR, $left, $right); }
     ;
 
 conjunction
     : factor
     | conjunction[left] "and" factor[right]
-                                    { $$ = build_chain(parser, CONDITION_AND, $left, $right); }
+                                    { $$ = build_chain(parser, COND_AND, $left, $right); }
     ;
 
 factor
-    : subject                       { $$ = build_test(parser, CONDITION_NAME, @subject, NULL); }
-    | subject "==" value            { $$ = build_test(parser, CONDITION_EQUAL, @subject, $value); }
-    | subject "!=" value            { $$ = build_test(parser, CONDITION_NOT_EQUAL, @1, $value); }
-    | subject "in" value            { $$ = build_test(parser, CONDITION_IN, @subject, $value); }
+    : subject                       { $$ = build_test(parser, COND_NAME, @subject, NULL); }
+    | subject "==" value            { $$ = build_test(parser, COND_EQUAL, @subject, $value); }
+    | subject "!=" value            { $$ = build_test(parser, COND_NOT_EQUAL, @1, $value); }
+    | subject "in" value            { $$ = build_test(parser, COND_IN, @subject, $value); }
     | "not" factor[operand]         { $$ = build_not(parser, @$, $operand); }
     | "(" condition ")"             { $$ = $condition; $$->span = SPAN(@$); }
     ;

@@ -46,19 +46,23 @@ void parser_close_blocks(Parser *parser);
 void parser_report(Parser *parser, SyntaxError error);
 
 /* build.c: the nodes of the tree. A range that stands for a word is that of one token. */
-Value *build_name(Parser *parser, TokenRange word);
-Value *build_string(Parser *parser, TokenRange string);
-Value *build_list(Parser *parser, TokenRange range, Values items);
-Value *build_call(Parser *parser, TokenRange range, Value *name, Values items);
-Value *build_join(Parser *parser, Value *left, Value *right);
-Condition *build_test(Parser *parser, ConditionKind kind, TokenRange word, Value *value);
-Condition *build_not(Parser *parser, TokenRange range, Condition *operand);
-Condition *build_chain(Parser *parser, ConditionKind kind, Condition *left, Condition *right);
-Item *build_block(Parser *parser, TokenRange word, Value *label, Items items, TokenRange body);
-Item *build_setting(Parser *parser, Value *key, Value *value);
-Item *build_let(Parser *parser, TokenRange word, Value *name, Value *value);
-Item *build_tag(Parser *parser, TokenRange word, Value *text, Value *kind, Condition *guard);
-Item *build_when(Parser *parser, TokenRange word, Condition *condition, Items items,
+SyntaxValue *build_name(Parser *parser, TokenRange word);
+SyntaxValue *build_string(Parser *parser, TokenRange string);
+SyntaxValue *build_list(Parser *parser, TokenRange range, SyntaxValues items);
+SyntaxValue *build_call(Parser *parser, TokenRange range, SyntaxValue *name, SyntaxValues items);
+SyntaxValue *build_join(Parser *parser, SyntaxValue *left, SyntaxValue *right);
+SyntaxCondition *build_test(Parser *parser, SyntaxConditionKind kind, TokenRange word,
+                            SyntaxValue *value);
+SyntaxCondition *build_not(Parser *parser, TokenRange range, SyntaxCondition *operand);
+SyntaxCondition *build_chain(Parser *parser, SyntaxConditionKind kind, SyntaxCondition *left,
+                             SyntaxCondition *right);
+Item *build_block(Parser *parser, TokenRange word, SyntaxValue *label, Items items,
+                  TokenRange body);
+Item *build_setting(Parser *parser, SyntaxValue *key, SyntaxValue *value);
+Item *build_let(Parser *parser, TokenRange word, SyntaxValue *name, SyntaxValue *value);
+Item *build_tag(Parser *parser, TokenRange word, SyntaxValue *text, SyntaxValue *kind,
+                SyntaxCondition *guard);
+Item *build_when(Parser *parser, TokenRange word, SyntaxCondition *condition, Items items,
                  TokenRange body);
 
 #endif

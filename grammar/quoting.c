@@ -83,13 +83,13 @@ static void check_conflict(Diagnostics *diagnostics, uint32_t at)
         scan_report_conflict(diagnostics, source_line_span(source, source_line_of(source, at)));
 }
 
-Value *quoting_decode(Arena *arena, Diagnostics *diagnostics, Span span)
+SyntaxValue *quoting_decode(Arena *arena, Diagnostics *diagnostics, Span span)
 {
     const Source *source = diagnostics->source;
     StringShape shape = quoting_shape(source, span);
     char *text = arena_alloc(arena, shape.content.end - shape.content.start + 1);
-    Value *value = ARENA_NEW(arena, Value);
-    value->kind = source->text[span.start] == '"' ? VALUE_TEMPLATE : VALUE_RAW;
+    SyntaxValue *value = ARENA_NEW(arena, SyntaxValue);
+    value->kind = source->text[span.start] == '"' ? SYNTAX_TEMPLATE : SYNTAX_RAW;
     value->span = span;
     value->text = text;
 
@@ -101,7 +101,7 @@ Value *quoting_decode(Arena *arena, Diagnostics *diagnostics, Span span)
             at += quoting_indent_at(source, shape, at);
             VEC_PUSH(arena, &value->anchors, (Anchor){length, at});
         }
-        if (value->kind == VALUE_TEMPLATE && source->text[at] == '\\') {
+        if (value->kind == SYNTAX_TEMPLATE && source->text[at] == '\\') {
             text[length++] = unescape(diagnostics, at);
             at += 2;
             VEC_PUSH(arena, &value->anchors, (Anchor){length, at});

@@ -19,6 +19,6 @@ StringShape quoting_shape(const Source *source, Span span);
 /* How many bytes of indent the line that starts at `at` loses. */
 uint32_t quoting_indent_at(const Source *source, StringShape shape, uint32_t at);
 /* The value lives in the arena. Unknown escapes are reported. */
-Value *quoting_decode(Arena *arena, Diagnostics *diagnostics, Span span);
+SyntaxValue *quoting_decode(Arena *arena, Diagnostics *diagnostics, Span span);
 
 #endif

@@ -1,11 +1,11 @@
 #include "grammar/syntax.h"
 
-bool syntax_is_string(const Value *value)
+bool syntax_is_string(const SyntaxValue *value)
 {
-    return value->kind == VALUE_TEMPLATE || value->kind == VALUE_RAW;
+    return value->kind == SYNTAX_TEMPLATE || value->kind == SYNTAX_RAW;
 }
 
-static uint32_t written_offset(const Value *value, size_t offset)
+static uint32_t written_offset(const SyntaxValue *value, size_t offset)
 {
     if (!syntax_is_string(value))
         return value->span.start + (uint32_t)offset;
@@ -22,7 +22,7 @@ static uint32_t written_offset(const Value *value, size_t offset)
     return anchors[low].written + (uint32_t)(offset - anchors[low].decoded);
 }
 
-Span syntax_text_span(const Value *value, size_t start, size_t end)
+Span syntax_text_span(const SyntaxValue *value, size_t start, size_t end)
 {
     if (!value->text || end <= start)
         return value->span;

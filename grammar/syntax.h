@@ -12,13 +12,13 @@ enum {
 };
 
 typedef enum {
-    VALUE_NAME,     /* x86_64, 3.10, true */
-    VALUE_TEMPLATE, /* "…" and """…"""; placeholders are not parsed here */
-    VALUE_RAW,      /* '…' and '''…''' */
-    VALUE_LIST,     /* [a, b] */
-    VALUE_CALL,     /* secret(TOKEN) */
-    VALUE_JOIN,     /* a + b + c: two or more items, none of them a join */
-} ValueKind;
+    SYNTAX_NAME,     /* x86_64, 3.10, true */
+    SYNTAX_TEMPLATE, /* "…" and """…"""; placeholders are not parsed here */
+    SYNTAX_RAW,      /* '…' and '''…''' */
+    SYNTAX_LIST,     /* [a, b] */
+    SYNTAX_CALL,     /* secret(TOKEN) */
+    SYNTAX_JOIN,     /* a + b + c: two or more items, none of them a join */
+} SyntaxValueKind;
 
 /* From `decoded` on, a string's text runs alongside the source from `written`. */
 typedef struct {
@@ -26,40 +26,40 @@ typedef struct {
     uint32_t written;
 } Anchor;
 
-typedef struct Value Value;
-typedef VEC(Value *) Values;
+typedef struct SyntaxValue SyntaxValue;
+typedef VEC(SyntaxValue *) SyntaxValues;
 
 /* Keys, labels and the other words of an item are values too: names, or strings where allowed. */
-struct Value {
-    ValueKind kind;
+struct SyntaxValue {
+    SyntaxValueKind kind;
     Span span; /* with its quotes or brackets */
     /* A name as spelled; a string without quotes, escapes and common indent; the name of a call.
      * It is UTF-8. NULL for a list and a join. */
     const char *text;
     union {
-        Values items;        /* only of a list, a call or a join */
+        SyntaxValues items;  /* only of a list, a call or a join */
         VEC(Anchor) anchors; /* only of a string, for syntax_text_span */
     };
 };
 
 typedef enum {
-    CONDITION_NAME,      /* version.final */
-    CONDITION_EQUAL,     /* name == value */
-    CONDITION_NOT_EQUAL, /* name != value */
-    CONDITION_IN,        /* name in value */
-    CONDITION_NOT,       /* one operand */
-    CONDITION_AND,       /* two or more operands */
-    CONDITION_OR,        /* two or more operands */
-} ConditionKind;
+    COND_NAME,      /* version.final */
+    COND_EQUAL,     /* name == value */
+    COND_NOT_EQUAL, /* name != value */
+    COND_IN,        /* name in value */
+    COND_NOT,       /* one operand */
+    COND_AND,       /* two or more operands */
+    COND_OR,        /* two or more operands */
+} SyntaxConditionKind;
 
-typedef struct Condition Condition;
+typedef struct SyntaxCondition SyntaxCondition;
 
-struct Condition {
-    ConditionKind kind;
+struct SyntaxCondition {
+    SyntaxConditionKind kind;
     Span span;
-    Value *name;
-    Value *value;
-    VEC(Condition *) operands;
+    SyntaxValue *name;
+    SyntaxValue *value;
+    VEC(SyntaxCondition *) operands;
 };
 
 typedef enum {
@@ -78,10 +78,11 @@ typedef VEC(Span) Spans;
 struct Item {
     ItemKind kind;
     Span span;
-    Value *key; /* the first word, so also `let`, `tag` or `when`; a string only in a setting */
-    Value *label;
-    Value *value;
-    Condition *condition;
+    SyntaxValue
+        *key; /* the first word, so also `let`, `tag` or `when`; a string only in a setting */
+    SyntaxValue *label;
+    SyntaxValue *value;
+    SyntaxCondition *condition;
     Items items;
     Span body; /* from `{` to `}` */
 };
@@ -92,9 +93,9 @@ typedef struct {
     Spans comments; /* from `#` to the end of the line, in order */
 } Syntax;
 
-bool syntax_is_string(const Value *value);
+bool syntax_is_string(const SyntaxValue *value);
 /* Where the bytes from `start` to `end` of a value's `text` were written. */
-Span syntax_text_span(const Value *value, size_t start, size_t end);
+Span syntax_text_span(const SyntaxValue *value, size_t start, size_t end);
 /* An item without its body: `image openai`, `when arch == arm64`. */
 Span syntax_head_span(const Item *item);
 
