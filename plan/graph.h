@@ -1,0 +1,85 @@
+/* A lane's jobs and their order, from which both back ends and `vspec graph` are drawn. A graph
+ * lives in the arena that was passed, and points into the plan. */
+#ifndef VSPEC_PLAN_GRAPH_H
+#define VSPEC_PLAN_GRAPH_H
+
+#include "plan/plan.h"
+
+typedef enum {
+    JOB_START,
+    JOB_GATE,
+    JOB_BUILD,
+    JOB_INDEX,
+    JOB_TEST,
+    JOB_STEP,
+    JOB_VERIFY,
+    JOB_PUBLISH,
+    JOB_PRUNE,
+    JOB_UPLOAD,
+    JOB_NOTE,
+} JobKind;
+
+typedef enum {
+    EDGE_NEEDS, /* the earlier job must succeed */
+    EDGE_AFTER, /* it need only be over */
+    /* As NEEDS, in a run that has both jobs; a run narrowed to an optional variant may leave the
+     * earlier one out. These lead into gates, and from the main publish to an optional one. */
+    EDGE_ORDER,
+} EdgeKind;
+
+typedef struct Job Job;
+
+typedef struct {
+    Job *job;
+    EdgeKind kind;
+} Edge;
+
+typedef VEC(Job *) Jobs;
+typedef VEC(const Variant *) VariantList;
+
+struct Job {
+    JobKind kind;
+    size_t position;   /* in the graph's jobs */
+    const char *id;    /* distinct in the lane, whatever the case, and legal on every system */
+    const char *label; /* for people */
+    VEC(Edge) needs;
+    /* The optional variant that it works for. A gate has none. */
+    const Variant *optional;
+    bool required; /* a gate that something other than optional variants waits for */
+
+    /* What it works on, by its kind. */
+    const Cell *cell;     /* a build's or a test's */
+    VariantList variants; /* an index's, a verify's or a publish's */
+    const Task *task;
+    const Upload *upload;
+    const Note *note;
+    const Gate *gate;            /* a gate's own; for a verify, the one that it informs; else the
+                                    one that the job waits for, if any */
+    const JobSettings *settings; /* never NULL */
+    Span span;
+};
+
+/* The start job is the first, and every job stands after those that it needs. */
+typedef struct {
+    const Plan *plan;
+    const Lane *lane;
+    Jobs jobs;
+} Graph;
+
+/* NULL when jobs wait for each other in a circle; `place` is then that of one of them. */
+Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *place, Error *error);
+
+/* The job's command line, from "vspec" on, as plan/protocol.h states it. */
+Strings job_command(Arena *arena, const Graph *graph, const Job *job, const char *plan_path);
+
+/* What a job takes from outside. */
+typedef struct {
+    Strings secrets;
+    Strings variables;
+    Strings reads; /* registry hosts */
+    Strings writes;
+} JobAccess;
+
+JobAccess job_access(Arena *arena, const Graph *graph, const Job *job);
+
+#endif

@@ -1,0 +1,67 @@
+/* What a generated pipeline and the vspec that it calls agree on. Pipelines are checked in and
+ * outlive the release that wrote them, so nothing here changes its meaning.
+ *
+ * Commands. A job runs one, in the repository's root: `vspec COMMAND PLAN --lane LANE`, and
+ *
+ *   start                                          fixes the run's facts; every job waits for it
+ *   gate     --name GATE                           on GitHub only: fails unless someone approved
+ *   build    --image I [--variant V] --arch A
+ *   index    --image I [--variant V]               a staging index
+ *   step     --name N [--variant V] [--arch A]     one job of a `step` or of a `test`
+ *   verify   the same options as its publish       only ahead of a publish gate
+ *   publish  --required [--gate GATE]              the required variants behind GATE, or no gate
+ *   publish  --image I [--variant V]               one optional variant
+ *   prune
+ *   upload   --name N
+ *   note     --name N
+ *
+ * V is a whole Variant.name or Task.variant, and is left out when that is empty.
+ *
+ * Environment. Every job has ENV_PLAN_ID. secret(NAME) and var(NAME) arrive as the variable NAME,
+ * perhaps empty, in just the jobs that use them (see job_access). vspec itself builds the `env`
+ * of shell text, and runs `before` and `run`.
+ *
+ * Nothing pushed. The pipeline does not know when a run may not push or publish. Its jobs still
+ * run; each works that out again from the facts, says what it skips, and succeeds.
+ *
+ * Artifacts. A step with `artifacts` writes ARTIFACT_FOLDER/NAME@VARIANT@ARCH.tar, with paths from
+ * the root, even when it fails, and the pipeline uploads that. The pipeline downloads the archives
+ * of the steps that a job needs into the same folder. Before anything else, build, step and upload
+ * unpack every archive there into the root, and remove the folder.
+ *
+ * Buildkite. The version prompt leaves its answer in the meta-data key META_VERSION; where there
+ * is no prompt the key is missing. Facts, digests and reports travel in other keys that begin with
+ * "vspec-", which only vspec reads. The pipeline does `retry` and `timeout`; vspec does `emulate`.
+ *
+ * GitHub. start finds the form's version in ENV_VERSION_INPUT, which is empty after any other
+ * event. start appends OUTPUT_FACTS to $GITHUB_OUTPUT, build OUTPUT_BUILDS and publish
+ * OUTPUT_REPORT. Only vspec reads their values; GitHub withholds one that holds a secret's text,
+ * such as a user name that is part of a repository. Every later job has ENV_NEEDS, which is
+ * {"JOB": {"result": "success", "outputs": {"builds": "…"}}, …} for start and for each job whose
+ * digests or report it uses, but never for an optional variant's builds in the main publish. An
+ * output may be missing or empty. ENV_GITHUB_TOKEN is set for gate, and for a job that uses
+ * ghcr.io without a `registry` block. The workflow does `timeout`, `emulate` and `free_disk`, and
+ * sets up buildx and twine; vspec does `retry`.
+ *
+ * A workflow's check boxes and narrowing only skip jobs. The one trace is ENV_NARROWED, which is
+ * "true" in an optional variant's publish when the run leaves out the main publish: the required
+ * variants must then have been released already, from this commit. */
+#ifndef VSPEC_PLAN_PROTOCOL_H
+#define VSPEC_PLAN_PROTOCOL_H
+
+#define ENV_PLAN_ID "VSPEC_PLAN_ID" /* plan_id of the plan that was generated with the pipeline */
+#define ENV_VERSION_INPUT "VSPEC_VERSION_INPUT"
+#define ENV_NEEDS "VSPEC_NEEDS"
+#define ENV_NARROWED "VSPEC_NARROWED"
+#define ENV_GITHUB_TOKEN "GITHUB_TOKEN"
+
+#define META_VERSION "vspec-version"
+
+#define OUTPUT_FACTS "facts"
+#define OUTPUT_BUILDS "builds"
+#define OUTPUT_REPORT "report"
+
+#define ARTIFACT_FOLDER "vspec-artifacts"
+#define ARTIFACT_SEPARATOR "@"
+
+#endif
