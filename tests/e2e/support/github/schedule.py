@@ -2,7 +2,7 @@
 
 import re
 
-from support.github.expressions import EMBEDDED, evaluate, fill
+from support.github.expressions import EMBEDDED, as_text, evaluate, fill
 from support.github.workflow import environment_of, needs_of
 
 STATUS_CALL = re.compile(r"\b(success|failure|cancelled|always)\(\)")
@@ -49,7 +49,7 @@ class Run:
                         "outputs": self._outputs.get(need, {}) if need in self.ran else {}}
                  for need in needs_of(job)}
         contexts = {**self._contexts, "needs": needs}
-        text = str(job.get("if", "success()"))
+        text = as_text(job.get("if", "success()"))
         if EMBEDDED.search(text):
             if EMBEDDED.match(text) is None or EMBEDDED.match(text).end() < len(text):
                 return above <= {"success"} and bool(fill(text, contexts))  # Any text is true.

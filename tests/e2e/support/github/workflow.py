@@ -57,7 +57,9 @@ class Workflow:
 
     def __init__(self, text):
         self.document = yaml.load(text, yaml.CSafeLoader)
-        triggers = self.document.get("on") or self.document[True]  # YAML 1.1 reads `on` as true.
+        if True in self.document:  # YAML 1.1 reads a bare `on` as true.
+            self.document["on"] = self.document.pop(True)
+        triggers = self.document["on"]
         self.triggers = triggers if isinstance(triggers, dict) else {triggers: None}
         jobs = self.document["jobs"]
         order = graphlib.TopologicalSorter({name: needs_of(job) for name, job in jobs.items()})

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "indexed the wheels of $VSPEC_COMMIT"
