@@ -19,6 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
 add_subdirectory(common)
+add_subdirectory(plan)
 add_subdirectory(grammar)
 add_subdirectory(runtime)
 

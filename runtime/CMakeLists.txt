@@ -1,1 +1,1 @@
-vspec_layer(runtime vspec_common CURL::libcurl)
+vspec_layer(runtime vspec_plan CURL::libcurl)

@@ -1,0 +1,1 @@
+vspec_layer(plan vspec_common)

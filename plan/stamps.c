@@ -1,0 +1,50 @@
+#include "plan/stamps.h"
+
+#include "common/clock.h"
+
+bool label_is_reserved(const char *name)
+{
+    return text_equal(name, LABEL_REVISION) || text_starts_with(name, "vspec.");
+}
+
+static void stamp(Arena *arena, TextPairs *stamps, const char *name, const char *text)
+{
+    VEC_PUSH(arena, stamps, (TextPair){name, text});
+}
+
+static const char *time_text(Arena *arena, int64_t seconds)
+{
+    return seconds ? clock_format_time(arena, seconds) : NULL;
+}
+
+TextPairs stamps_of_build(Arena *arena, const Plan *plan, const Build *build, const Facts *facts,
+                          int64_t created)
+{
+    const Cell *cell = build->cell;
+    TextPairs stamps = {0};
+    stamp(arena, &stamps, LABEL_REVISION, facts->commit);
+    stamp(arena, &stamps, LABEL_SOURCE, plan->source);
+    stamp(arena, &stamps, LABEL_CREATED, time_text(arena, created));
+    stamp(arena, &stamps, LABEL_VERSION, facts->version ? facts->version->text : NULL);
+    stamp(arena, &stamps, LABEL_LANE, cell->variant->lane->name);
+    stamp(arena, &stamps, LABEL_COMMIT_TIME, time_text(arena, facts->commit_time));
+    stamp(arena, &stamps, LABEL_INPUTS, build->inputs);
+
+    size_t ours = stamps.count;
+    TemplateScope scope = {facts, cell->arch, build->inputs};
+    for (size_t i = 0; i < cell->labels.count; i++) {
+        const Entry *label = &cell->labels.items[i];
+        Error unknown;
+        const char *text = label->value.kind == VALUE_TEXT
+                               ? template_fill(arena, &label->value.text, &scope, &unknown)
+                               : NULL;
+        size_t at = 0;
+        while (at < ours && !text_equal(stamps.items[at].key, label->key))
+            at++;
+        if (at == ours)
+            stamp(arena, &stamps, label->key, text);
+        else if (!label_is_reserved(label->key))
+            stamps.items[at].text = text;
+    }
+    return stamps;
+}

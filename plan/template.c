@@ -1,0 +1,326 @@
+/* Binding and filling templates. */
+#include "plan/template.h"
+
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "plan/reference.h"
+
+Template template_literal(Arena *arena, const char *text)
+{
+    if (text_is_empty(text))
+        return (Template){0};
+    TemplatePart *part = ARENA_NEW(arena, TemplatePart);
+    *part = (TemplatePart){.kind = PART_TEXT, .text = text, .end = (uint32_t)strlen(text)};
+    return (Template){part, 1};
+}
+
+const char *template_constant(const Template *template)
+{
+    if (!template->count)
+        return "";
+    return template->count == 1 && template->parts[0].kind == PART_TEXT ? template->parts[0].text
+                                                                        : NULL;
+}
+
+bool template_has(const Template *template, PartKind kind)
+{
+    for (size_t i = 0; i < template->count; i++)
+        if (template->parts[i].kind == kind)
+            return true;
+    return false;
+}
+
+static FactSet fact_of(PartKind kind)
+{
+    static const FactSet facts[] = {
+        [PART_VERSION] = FACT_VERSION,
+        [PART_MAJOR] = FACT_VERSION,
+        [PART_MINOR] = FACT_VERSION,
+        [PART_PATCH] = FACT_VERSION,
+        [PART_COMMIT] = FACT_COMMIT,
+        [PART_BRANCH] = FACT_BRANCH,
+        [PART_PR] = FACT_PR,
+        [PART_DATE] = FACT_DATE,
+        [PART_BUILD_NUMBER] = FACT_BUILD_NUMBER,
+        [PART_BUILD_URL] = FACT_BUILD_URL,
+        [PART_BUILD_PIPELINE] = FACT_BUILD_PIPELINE,
+        [PART_INPUTS] = FACT_INPUTS,
+    };
+    return facts[kind];
+}
+
+FactSet template_facts(const Template *template)
+{
+    FactSet facts = 0;
+    for (size_t i = 0; i < template->count; i++)
+        facts |= fact_of(template->parts[i].kind);
+    return facts;
+}
+
+bool part_is_optional(const TemplatePart *part)
+{
+    return part->before || part->after;
+}
+
+/* Collects parts, joining neighbouring texts into one. */
+typedef struct {
+    Arena *arena;
+    Buffer parts; /* of TemplatePart */
+    Buffer text;
+    size_t length;
+} Assembly;
+
+static void end_text(Assembly *assembly)
+{
+    if (!assembly->text.length)
+        return;
+    TemplatePart part = {.kind = PART_TEXT,
+                         .text = buffer_finish(&assembly->text, assembly->arena)};
+    buffer_add(&assembly->parts, &part, sizeof part);
+}
+
+static void add_text(Assembly *assembly, const char *text, size_t length)
+{
+    assembly->length += length;
+    buffer_add(&assembly->text, text, length);
+}
+
+static void add_part(Assembly *assembly, const TemplatePart *part)
+{
+    if (part->kind == PART_TEXT) {
+        add_text(assembly, part->text, strlen(part->text));
+        return;
+    }
+    end_text(assembly);
+    buffer_add(&assembly->parts, part, sizeof *part);
+}
+
+static size_t part_count(const Assembly *assembly)
+{
+    return assembly->parts.length / sizeof(TemplatePart);
+}
+
+static Template finish(Assembly *assembly)
+{
+    end_text(assembly);
+    buffer_free(&assembly->text);
+    size_t count = part_count(assembly);
+    const void *parts = count ? buffer_finish(&assembly->parts, assembly->arena) : NULL;
+    return (Template){parts, count};
+}
+
+static void add_value(Assembly *assembly, const TemplatePart *name, const Template *value)
+{
+    if (text_equal(template_constant(value), ""))
+        return;
+    /* Only the run knows whether a lone fact is empty, so it takes over the separator. */
+    if (value->count == 1 && fact_of(value->parts[0].kind) && !part_is_optional(value->parts)) {
+        TemplatePart fact = value->parts[0];
+        fact.before = name->before;
+        fact.after = name->after;
+        add_part(assembly, &fact);
+        return;
+    }
+    add_text(assembly, &name->before, name->before != 0);
+    for (size_t i = 0; i < value->count; i++) {
+        add_part(assembly, &value->parts[i]);
+    }
+    add_text(assembly, &name->after, name->after != 0);
+}
+
+static bool check_limits(const Assembly *assembly, Error *error)
+{
+    if (assembly->length > TEMPLATE_LENGTH_LIMIT)
+        return FAIL(error, "with its names filled in, the text is longer than the limit of %d KiB",
+                    TEMPLATE_LENGTH_LIMIT / 1024);
+    return part_count(assembly) < TEMPLATE_PART_LIMIT ||
+           FAIL(error, "with its names filled in, the template has more parts than the limit of %d",
+                TEMPLATE_PART_LIMIT);
+}
+
+bool template_bind(Arena *arena, const Template *template, const TemplateBinder *binder,
+                   Template *bound, Error *error)
+{
+    if (!template_has(template, PART_NAME) &&
+        !(binder->arch && template_has(template, PART_ARCH)) &&
+        (!template->count || template->parts[template->count - 1].end <= TEMPLATE_LENGTH_LIMIT)) {
+        *bound = *template;
+        return true;
+    }
+    Assembly assembly = {.arena = arena};
+    bool found = true;
+    bool within = true;
+    for (size_t i = 0; within && i < template->count; i++) {
+        const TemplatePart *part = &template->parts[i];
+        Template value = {0};
+        if (part->kind == PART_ARCH && binder->arch)
+            add_value(&assembly, part, &(Template){&(TemplatePart){.text = binder->arch}, 1});
+        else if (part->kind != PART_NAME)
+            add_part(&assembly, part);
+        else if (binder->lookup(binder->context, part, &value))
+            add_value(&assembly, part, &value);
+        else
+            found = false;
+        within = check_limits(&assembly, error);
+    }
+    *bound = finish(&assembly);
+    if (within && !found)
+        error->message[0] = '\0';
+    return within && found;
+}
+
+static const char *version_value(const Version *version, PartKind kind)
+{
+    if (!version)
+        return NULL;
+    if (kind == PART_VERSION)
+        return version->text;
+    return kind == PART_MAJOR   ? version->major
+           : kind == PART_MINOR ? version->minor
+                                : version->patch;
+}
+
+/* NULL when it is unknown. */
+static const char *part_value(Arena *arena, const TemplatePart *part, const TemplateScope *scope)
+{
+    const Facts *facts = scope->facts;
+    switch (part->kind) {
+    case PART_TEXT:
+        return part->text;
+    case PART_NAME:
+        return NULL;
+    case PART_ARCH:
+        return scope->arch;
+    case PART_COMMIT:
+        return facts->commit
+                   ? arena_strndup(arena, facts->commit, strnlen(facts->commit, part->digits))
+                   : NULL;
+    case PART_BRANCH:
+        return facts->branch;
+    case PART_PR:
+        return facts->pr;
+    case PART_DATE:
+        return facts->date ? clock_format(arena, part->text, facts->date) : NULL;
+    case PART_BUILD_NUMBER:
+        return facts->build_number;
+    case PART_BUILD_URL:
+        return facts->build_url;
+    case PART_BUILD_PIPELINE:
+        return facts->build_pipeline;
+    case PART_INPUTS:
+        return scope->inputs;
+    default:
+        return version_value(facts->version, part->kind);
+    }
+}
+
+static const char *remedy(PartKind kind)
+{
+    switch (fact_of(kind)) {
+    case FACT_VERSION:
+        return "give --version";
+    case FACT_COMMIT:
+        return "run in a git checkout, or give --commit";
+    case FACT_BRANCH:
+        return "give --branch";
+    case FACT_PR:
+        return "give --pr";
+    case FACT_DATE:
+        return "give --date";
+    case FACT_BUILD_NUMBER:
+        return "give --build-number";
+    case FACT_BUILD_URL:
+    case FACT_BUILD_PIPELINE:
+        return "only a CI system gives it";
+    default:
+        return "it has no value here";
+    }
+}
+
+char *template_fill(Arena *arena, const Template *template, const TemplateScope *scope,
+                    Error *error)
+{
+    Buffer out = {0};
+    for (size_t i = 0; i < template->count; i++) {
+        const TemplatePart *part = &template->parts[i];
+        const char *value = part_value(arena, part, scope);
+        bool may_lack = part->kind == PART_ARCH || (scope->facts->absent & fact_of(part->kind));
+        if (!value && !(may_lack && part_is_optional(part))) {
+            error_set(error, "`%s` is not known: %s", template_source(arena, &(Template){part, 1}),
+                      remedy(part->kind));
+            buffer_free(&out);
+            return NULL;
+        }
+        if (text_is_empty(value))
+            continue;
+        buffer_add(&out, &part->before, part->before != 0);
+        buffer_add_text(&out, value);
+        buffer_add(&out, &part->after, part->after != 0);
+    }
+    return buffer_finish(&out, arena);
+}
+
+/* The colon before the tag: the first that is spelled after the last slash of the repository.
+ * A colon in the first piece is a port's if a slash follows and only digits lie between. */
+static const char *find_tag_colon(const Template *reference, size_t *index)
+{
+    bool in_first_piece = true;
+    for (*index = 0; *index < reference->count; ++*index) {
+        const TemplatePart *part = &reference->parts[*index];
+        for (const char *at = part->kind == PART_TEXT ? part->text : ""; *at; at++) {
+            if (*at == '[' && in_first_piece && strchr(at, ']'))
+                at = strchr(at, ']');
+            else if (*at == '/')
+                in_first_piece = false;
+            else if (*at == ':' && !(in_first_piece && at[1 + strspn(at + 1, TEXT_DIGITS)] == '/'))
+                return at;
+        }
+    }
+    return NULL;
+}
+
+void template_split_reference(Arena *arena, const Template *reference, Template *repository,
+                              Template *tag)
+{
+    size_t index;
+    const char *colon = find_tag_colon(reference, &index);
+    if (!colon) {
+        *repository = *reference;
+        *tag = (Template){0};
+        return;
+    }
+    Assembly before = {.arena = arena};
+    Assembly after = {.arena = arena};
+    const char *text = reference->parts[index].text;
+    for (size_t i = 0; i < index; i++)
+        add_part(&before, &reference->parts[i]);
+    add_text(&before, text, (size_t)(colon - text));
+    add_text(&after, colon + 1, strlen(colon + 1));
+    for (size_t i = index + 1; i < reference->count; i++)
+        add_part(&after, &reference->parts[i]);
+    *repository = finish(&before);
+    *tag = finish(&after);
+}
+
+const char *template_host(Arena *arena, const Template *reference, Error *error)
+{
+    Template repository;
+    Template tag;
+    template_split_reference(arena, reference, &repository, &tag);
+    const char *start =
+        repository.count && repository.parts[0].kind == PART_TEXT ? repository.parts[0].text : "";
+    const char *slash = strchr(start, '/');
+    /* An arch's name holds no dot or colon in practice, so what begins with it is on Docker Hub. */
+    if (!slash && template_facts(&repository)) {
+        error_set(error, "the registry of `%s` depends on the run; spell out its host",
+                  template_source(arena, reference));
+        return NULL;
+    }
+    const char *sample = strstr(start, "://") ? start
+                         : slash ? arena_format(arena, "%.*s/a/b", (int)(slash - start), start)
+                                 : "a/b";
+    Reference parsed;
+    return reference_parse(arena, sample, &parsed, error) ? parsed.host : NULL;
+}
