@@ -50,7 +50,7 @@ def make_env(tmp_path_factory, dead_end):
         return {
             "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TZ": "UTC",
             "HOME": str(home), "TMPDIR": str(home / "tmp"), "DOCKER_CONFIG": str(home / ".docker"),
-            "GIT_CONFIG_NOSYSTEM": "1",
+            "DOCKER_HOST": f"unix://{home}/no-docker.sock", "GIT_CONFIG_NOSYSTEM": "1",
             "ASAN_OPTIONS": sanitizer, "UBSAN_OPTIONS": f"{sanitizer}:print_stacktrace=1",
             **proxies, **{name.upper(): value for name, value in proxies.items()},
         }

@@ -13,7 +13,8 @@ def buildah_environment(folder):
         f'[storage]\ndriver = "vfs"\ngraphroot = "{folder}/graph"\nrunroot = "{folder}/run"\n'
         f'rootless_storage_path = "{folder}/graph"\n')
     (folder / "registries.conf").write_text("unqualified-search-registries = []\n")
-    return {"CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),
+    return {"VSPEC_BUILDER": "buildah",
+            "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),
             "CONTAINERS_REGISTRIES_CONF": str(folder / "registries.conf"),
             "BUILDAH_ISOLATION": "chroot"}
 
