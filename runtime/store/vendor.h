@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     const char *digest; /* NULL where the listing does not tell */
     int64_t pushed;     /* seconds since 1970; 0 where the registry has no time for each tag */
+    bool time_withheld; /* it has such times, but left this tag out */
 } ListedTag;
 
 typedef VEC(ListedTag) ListedTags;
@@ -38,8 +39,8 @@ typedef struct {
  * it goes. Where that takes a placeholder, one that an earlier call left is finished. */
 void vendor_untag(Repository *repository, Untag *tags, size_t count);
 
-/* Whether it is the empty image that vendor_untag puts under this tag before deleting both. */
-bool vendor_is_placeholder(const Manifest *manifest, const char *tag);
+/* Whether this is the empty image that vendor_untag puts under this tag before deleting both. */
+bool vendor_is_placeholder(const char *tag, const char *digest);
 
 typedef enum {
     DELETION_ALLOWED,
