@@ -25,7 +25,7 @@ Source *source_from_bytes(Arena *arena, const char *path, const char *bytes, siz
                           Error *error)
 {
     if (length > SOURCE_SIZE_LIMIT) {
-        error_set(error, "%s is larger than the limit of %d bytes", path, SOURCE_SIZE_LIMIT);
+        error_set(error, "%s is larger than the limit of %d MiB", path, SOURCE_SIZE_LIMIT >> 20);
         return NULL;
     }
     Bytes text;
