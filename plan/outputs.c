@@ -2,7 +2,6 @@
  * to an index; any other meeting of claims must agree on the content. */
 #include "plan/outputs.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/sha256.h"
@@ -36,7 +35,7 @@ typedef struct {
     const OutputScope *scope;
     Outputs *outputs;
     Table repositories; /* text to Reference */
-    Table claims;       /* reference to Claim */
+    Table claims[2];    /* reference to Claim: published, and staged */
     Table messages;
     VEC(Claim *) order;
     Strings stand_ins; /* for {inputs} hashes that are not known */
@@ -100,14 +99,6 @@ static const char *fill_tag(Evaluation *evaluation, const Template *template, Te
     return text ? tag_spelling(evaluation->arena, text) : NULL;
 }
 
-static bool needs_arch(const Template *tag)
-{
-    for (size_t i = 0; i < tag->count; i++)
-        if (tag->parts[i].kind == PART_ARCH && !part_is_optional(&tag->parts[i]))
-            return true;
-    return false;
-}
-
 static Span offer_span(const Offer *offer)
 {
     return offer->rule ? offer->rule->span : offer->cell->stage_span;
@@ -117,10 +108,10 @@ static bool spell_offer(Evaluation *evaluation, Offer *offer, const Template *ta
                         const TemplateScope *scope)
 {
     Span span = offer_span(offer);
-    offer->family = fill_tag(evaluation, tag, *scope, needs_arch(tag) ? "" : NULL, span);
+    offer->family = fill_tag(evaluation, tag, *scope, template_needs_arch(tag) ? "" : NULL, span);
     if (!offer->family)
         return false;
-    offer->shared = needs_arch(tag) ? NULL : offer->family;
+    offer->shared = template_needs_arch(tag) ? NULL : offer->family;
     if (template_has(tag, PART_ARCH))
         offer->own = fill_tag(evaluation, tag, *scope, offer->cell->arch, span);
     return true;
@@ -224,7 +215,14 @@ static void strengthen(Target *target, const TagRule *rule)
     }
 }
 
-/* A tag that is staged too would be written by the build, past the publish gate. */
+/* The build writes a staging tag, ahead of every gate and check. So only an ungated stamp may be
+ * staged and published alike. */
+static bool may_be_both(const Claim *first, const Claim *second)
+{
+    const Target *published = first->staging ? &second->target : &first->target;
+    return published->kind == TAG_STAMPED && !published->variant->publish_gate;
+}
+
 static void enter_claim(Evaluation *evaluation, Claim *claim)
 {
     Error error;
@@ -233,12 +231,15 @@ static void enter_claim(Evaluation *evaluation, Claim *claim)
         return;
     }
     const char *key = reference_text(&evaluation->scratch, &claim->target.reference);
-    Claim *earlier = table_get(&evaluation->claims, key);
-    if (!earlier) {
-        table_put(&evaluation->scratch, &evaluation->claims, key, claim);
+    Claim *earlier = table_get(&evaluation->claims[claim->staging], key);
+    Claim *opposite = table_get(&evaluation->claims[!claim->staging], key);
+    if (opposite &&
+        !(same_content(&opposite->target, &claim->target) && may_be_both(opposite, claim))) {
+        report_clash(evaluation, key, opposite, claim);
+    } else if (!earlier) {
+        table_put(&evaluation->scratch, &evaluation->claims[claim->staging], key, claim);
         VEC_PUSH(&evaluation->scratch, &evaluation->order, claim);
-    } else if (earlier->staging != claim->staging ||
-               !same_content(&earlier->target, &claim->target)) {
+    } else if (!same_content(&earlier->target, &claim->target)) {
         report_clash(evaluation, key, earlier, claim);
     } else {
         strengthen(&earlier->target, claim->target.rule);
@@ -407,8 +408,8 @@ static const char *staging_index_key(Arena *arena, const Cell *cell)
     Template repository;
     Template tag;
     template_split_reference(arena, &cell->stage, &repository, &tag);
-    if (!cell->push || !tag.count || needs_arch(&tag) || template_has(&repository, PART_ARCH) ||
-        cell_is_reusable(cell))
+    if (!cell->push || !tag.count || template_needs_arch(&tag) ||
+        template_has(&repository, PART_ARCH) || cell_is_reusable(cell))
         return NULL;
     VEC(TemplatePart) parts = {0};
     for (size_t i = 0; i < cell->stage.count; i++)

@@ -209,3 +209,16 @@ const char *trigger_kind_name(TriggerKind kind)
                                         [TRIGGER_MANUAL] = "manual"};
     return names[kind];
 }
+
+FactSet lane_may_lack(const Lane *lane)
+{
+    FactSet facts = FACT_BUILD_NUMBER | FACT_BUILD_URL | FACT_BUILD_PIPELINE;
+    for (size_t i = 0; i < lane->triggers.count; i++) {
+        TriggerKind kind = lane->triggers.items[i].kind;
+        bool from_tag = kind == TRIGGER_TAG || kind == TRIGGER_RELEASE;
+        facts |= kind == TRIGGER_PULL_REQUEST ? 0 : FACT_PR;
+        facts |= from_tag ? FACT_BRANCH : 0;
+        facts |= from_tag || kind == TRIGGER_MANUAL || lane->version_command ? 0 : FACT_VERSION;
+    }
+    return facts;
+}

@@ -289,6 +289,8 @@ FactSet lane_facts(const Lane *lane);
 /* Whether a run of this lane has a version: its trigger or command gives one, or it is started
  * by hand and uses one. */
 bool lane_has_version(const Lane *lane);
+/* The facts that some runs of the lane have none of, such as a branch in a run for a git tag. */
+FactSet lane_may_lack(const Lane *lane);
 /* Whether it is staged under its {inputs} hash, and so may come from an earlier run. */
 bool cell_is_reusable(const Cell *cell);
 /* Whether any of its templates has {inputs}, or it lists `inputs`. */

@@ -27,7 +27,7 @@ bool tag_check(const char *tag, Error *error)
            FAIL(error, "the tag `%s` may hold only letters, digits, `_`, `.` and `-`", tag);
 }
 
-static bool is_tag_character(char character)
+bool tag_can_hold(char character)
 {
     return char_is_alnum(character) || character == '_' || character == '.' || character == '-';
 }
@@ -37,9 +37,9 @@ char *tag_spelling(Arena *arena, const char *text)
     char *spelling = arena_alloc(arena, strlen(text) + 1);
     size_t length = 0;
     for (const char *at = text; *at; at++) {
-        if (is_tag_character(*at))
+        if (tag_can_hold(*at))
             spelling[length++] = *at;
-        else if (at == text || is_tag_character(at[-1]))
+        else if (at == text || tag_can_hold(at[-1]))
             spelling[length++] = '-';
     }
     return spelling;

@@ -31,6 +31,7 @@ Reference reference_with_digest(const Reference *reference, const char *digest);
 const char *reference_host(Arena *arena, const char *text, Error *error);
 
 bool tag_check(const char *tag, Error *error);
+bool tag_can_hold(char character);
 /* Each run of characters that a tag cannot hold becomes one "-". */
 char *tag_spelling(Arena *arena, const char *text);
 

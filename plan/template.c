@@ -64,6 +64,14 @@ bool part_is_optional(const TemplatePart *part)
     return part->before || part->after;
 }
 
+bool template_needs_arch(const Template *tag)
+{
+    for (size_t i = 0; i < tag->count; i++)
+        if (tag->parts[i].kind == PART_ARCH && !part_is_optional(&tag->parts[i]))
+            return true;
+    return false;
+}
+
 /* Collects parts, joining neighbouring texts into one. */
 typedef struct {
     Arena *arena;

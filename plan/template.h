@@ -63,6 +63,8 @@ char *template_source(Arena *arena, const Template *template);
 const char *template_constant(const Template *template);
 
 bool template_has(const Template *template, PartKind kind);
+/* Whether it has an arch part that is not optional. */
+bool template_needs_arch(const Template *tag);
 FactSet template_facts(const Template *template);
 bool part_is_optional(const TemplatePart *part);
 /* "arch", "version", "version.major" and so on: every placeholder but PART_NAME's. */

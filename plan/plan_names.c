@@ -1,0 +1,117 @@
+/* A plan may have been edited by hand, and the runtime trusts the names in it. */
+#include "common/table.h"
+#include "plan/plan_fields.h"
+
+typedef struct {
+    Arena arena;
+    Table gates;
+    Table names; /* of the lane's images, tasks and uploads */
+    Table cells; /* by title, and by platform in place of the arch */
+    Error *error;
+} Check;
+
+static bool check_gate(Check *check, const char *gate)
+{
+    return !gate || table_get(&check->gates, gate) ||
+           FAIL(check->error, "there is no gate `%s`", gate);
+}
+
+static bool check_needs(Check *check, const Strings *needs)
+{
+    for (size_t i = 0; i < needs->count; i++)
+        if (!table_get(&check->names, needs->items[i]))
+            return FAIL(check->error, "nothing in it is called `%s`", needs->items[i]);
+    return true;
+}
+
+static const char *cell_key(Check *check, const char *image, const char *variant, const char *arch)
+{
+    return arena_format(&check->arena, "%s\n%s\n%s", image, variant, arch ? arch : "");
+}
+
+static bool check_images(Check *check, const Cell *cell, const Entries *entries)
+{
+    for (size_t i = 0; i < entries->count; i++) {
+        const Value *value = &entries->items[i].value;
+        if (value->kind == VALUE_IMAGE &&
+            !table_get(&check->cells, cell_key(check, value->name, value->variant, cell->arch)) &&
+            !table_get(&check->cells, cell_key(check, value->name, value->variant, cell->platform)))
+            return FAIL(check->error, "the image `%s` is not built for %s", value->name,
+                        cell->arch);
+    }
+    return true;
+}
+
+static bool gather_cells(Check *check, const Variant *variant)
+{
+    table_add(&check->arena, &check->names, variant->image);
+    for (size_t i = 0; i < variant->cells.count; i++) {
+        const Cell *cell = &variant->cells.items[i];
+        if (!table_add(&check->arena, &check->cells,
+                       cell_key(check, variant->image, variant->name, cell->arch)))
+            return FAIL(check->error, "%s stands twice", cell_title(&check->arena, cell));
+        table_add(&check->arena, &check->cells,
+                  cell_key(check, variant->image, variant->name, cell->platform));
+    }
+    return true;
+}
+
+static bool check_variant(Check *check, const Variant *variant)
+{
+    bool ok = check_gate(check, variant->publish_gate);
+    for (size_t i = 0; ok && i < variant->cells.count; i++) {
+        const Cell *cell = &variant->cells.items[i];
+        ok = check_gate(check, cell->build_gate) && check_needs(check, &cell->needs) &&
+             check_images(check, cell, &cell->args);
+    }
+    return ok;
+}
+
+static bool check_task(Check *check, const Task *task)
+{
+    if (task->image &&
+        !table_get(&check->cells, cell_key(check, task->image, task->variant, task->arch)))
+        return FAIL(check->error, "the test `%s` is of an image that is not built", task->name);
+    return check_gate(check, task->gate) && check_needs(check, &task->needs) &&
+           check_needs(check, &task->after);
+}
+
+static bool check_lane(Check *check, const Lane *lane)
+{
+    check->names = (Table){0};
+    check->cells = (Table){0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < lane->variants.count; i++)
+        ok = gather_cells(check, &lane->variants.items[i]);
+    for (size_t i = 0; i < lane->tasks.count; i++)
+        table_add(&check->arena, &check->names, lane->tasks.items[i].name);
+    for (size_t i = 0; i < lane->uploads.count; i++)
+        table_add(&check->arena, &check->names, lane->uploads.items[i].name);
+
+    for (size_t i = 0; ok && i < lane->variants.count; i++)
+        ok = check_variant(check, &lane->variants.items[i]);
+    for (size_t i = 0; ok && i < lane->tasks.count; i++)
+        ok = check_task(check, &lane->tasks.items[i]);
+    for (size_t i = 0; ok && i < lane->uploads.count; i++)
+        ok = check_gate(check, lane->uploads.items[i].gate) &&
+             check_needs(check, &lane->uploads.items[i].needs);
+    for (size_t i = 0; ok && i < lane->notes.count; i++)
+        ok = check_needs(check, &lane->notes.items[i].needs);
+    return ok;
+}
+
+bool plan_check_names(const Plan *plan, Error *error)
+{
+    Check check = {.error = error};
+    for (size_t i = 0; i < plan->gates.count; i++)
+        table_add(&check.arena, &check.gates, plan->gates.items[i].name);
+    bool ok = plan->lanes.count || FAIL(error, "the plan has no lane");
+    for (size_t i = 0; ok && i < plan->lanes.count; i++) {
+        const Lane *lane = &plan->lanes.items[i];
+        if (lane->from && !plan_lane(plan, lane->from))
+            ok = FAIL(error, "there is no lane `%s`", lane->from);
+        ok = (ok && check_lane(&check, lane)) || FAIL_IN(error, "lane %s", lane->name);
+    }
+    arena_free(&check.arena);
+    return ok;
+}

@@ -1,0 +1,235 @@
+#include "plan/template_match.h"
+
+#include <string.h>
+
+/* Only a template with many open-ended parts comes near it. */
+enum {
+    STEP_LIMIT = 20000
+};
+
+typedef struct {
+    Arena *arena;
+    const Template *template;
+    const TemplateMatcher *matcher;
+    size_t steps;
+} Match;
+
+static const Version *version_spelled(Arena *arena, VersionScheme scheme, const char *text)
+{
+    Error ignored;
+    const Version *version = version_parse(arena, scheme, text, &ignored);
+    return version && text_equal(version->text, text) ? version : NULL;
+}
+
+static void consider_labelled(Match *match, const char *text, TagReading *reading)
+{
+    const Version *version = version_spelled(match->arena, match->matcher->scheme, text);
+    if (version && (!reading->if_labelled || version_compare(version, reading->if_labelled) > 0))
+        reading->if_labelled = version;
+}
+
+/* A dash may stand for the "+" of a local version, and the first for PEP 440's "!". */
+static bool read_version(Match *match, const char *text, TagReading *reading)
+{
+    reading->version_text = text;
+    reading->facts.version = version_spelled(match->arena, match->matcher->scheme, text);
+    char *trial = arena_strdup(match->arena, text);
+    for (char *dash = trial; (dash = strchr(dash, '-')); *dash++ = '-') {
+        *dash = '+';
+        consider_labelled(match, trial, reading);
+    }
+    char *epoch_end = trial + strspn(trial, TEXT_DIGITS);
+    if (*epoch_end == '-') {
+        *epoch_end = '!';
+        char *dash = strchr(trial, '-');
+        if (dash)
+            *dash = '+';
+        consider_labelled(match, trial, reading);
+    }
+    return reading->facts.version || reading->if_labelled;
+}
+
+typedef struct {
+    char letter;
+    size_t width;
+    unsigned lowest;
+    unsigned highest;
+} DateField;
+
+static const char *skip_date_field(const char *at, char letter)
+{
+    static const DateField fields[] = {{'Y', 4, 1970, 9999}, {'G', 4, 1970, 9999}, {'y', 2, 0, 99},
+                                       {'m', 2, 1, 12},      {'d', 2, 1, 31},      {'H', 2, 0, 23},
+                                       {'M', 2, 0, 59},      {'S', 2, 0, 60},      {'j', 3, 1, 366},
+                                       {'V', 2, 1, 53},      {'U', 2, 0, 53},      {'W', 2, 0, 53},
+                                       {'u', 1, 1, 7}};
+    for (const DateField *field = fields; field < fields + COUNT_OF(fields); field++) {
+        if (field->letter != letter || strspn(at, TEXT_DIGITS) < field->width)
+            continue;
+        unsigned value = 0;
+        for (size_t i = 0; i < field->width; i++)
+            value = value * 10 + (unsigned)(at[i] - '0');
+        return value >= field->lowest && value <= field->highest ? at + field->width : NULL;
+    }
+    return NULL;
+}
+
+/* Where the text ends in the tag, as a tag spells it; or NULL. */
+static const char *skip_text(const char *at, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        bool kept = tag_can_hold(text[i]);
+        if (!kept && i && !tag_can_hold(text[i - 1]))
+            continue;
+        if (*at++ != (kept ? text[i] : '-'))
+            return NULL;
+    }
+    return at;
+}
+
+static const char *skip_date(const char *at, const char *format)
+{
+    while (at && *format) {
+        size_t length = strcspn(format, "%");
+        if (length)
+            at = skip_text(at, format, length);
+        else if (format[1] == 'F' || format[1] == 'T')
+            at = skip_date(at, format[1] == 'F' ? "%Y-%m-%d" : "%H:%M:%S");
+        else
+            at = skip_date_field(at, format[1]);
+        format += length ? length : 2;
+    }
+    return at;
+}
+
+/* The fewest and the most characters that the part can take at this place. */
+static void measure(const Match *match, const TemplatePart *part, const char *at, size_t *fewest,
+                    size_t *most)
+{
+    *fewest = 1;
+    *most = strlen(at);
+    if (part->kind == PART_COMMIT || part->kind == PART_INPUTS) {
+        *fewest = part->kind == PART_COMMIT ? part->digits : INPUTS_DIGITS;
+        *most = strspn(at, TEXT_HEX) >= *fewest ? *fewest : 0;
+    } else if (part->kind == PART_DATE || part->kind == PART_ARCH) {
+        const char *arch = match->matcher->arch;
+        const char *end = part->kind == PART_DATE ? skip_date(at, part->text)
+                          : arch                  ? skip_text(at, arch, strlen(arch))
+                                                  : NULL;
+        *most = end ? (size_t)(end - at) : 0;
+        *fewest = *most ? *most : 1;
+    } else if (part->kind == PART_VERSION) {
+        *most = char_is_digit(*at) ? *most : 0;
+    } else if (part->kind != PART_BRANCH && part->kind != PART_BUILD_URL &&
+               part->kind != PART_BUILD_PIPELINE) {
+        bool number_may_be_padded =
+            match->matcher->scheme == SCHEME_PLAIN && part->kind <= PART_PATCH;
+        *most = *at == '0' && !number_may_be_padded ? 1 : strspn(at, TEXT_DIGITS);
+    }
+}
+
+/* A placeholder that stands twice has one value. */
+static bool agree(const char **fact, const char *text)
+{
+    if (*fact && !text_equal(*fact, text))
+        return false;
+    *fact = text;
+    return true;
+}
+
+static bool agree_on_commit(const char **commit, const char *digits)
+{
+    if (!*commit || text_starts_with(digits, *commit))
+        *commit = digits;
+    return text_starts_with(*commit, digits);
+}
+
+static bool record(PartKind kind, const char *text, TagReading *reading)
+{
+    switch (kind) {
+    case PART_VERSION:
+        return agree(&reading->version_text, text);
+    case PART_COMMIT:
+        return agree_on_commit(&reading->facts.commit, text);
+    case PART_BRANCH:
+        return agree(&reading->facts.branch, text);
+    case PART_PR:
+        return agree(&reading->facts.pr, text);
+    case PART_BUILD_NUMBER:
+        return agree(&reading->facts.build_number, text);
+    case PART_INPUTS:
+        return agree(&reading->inputs, text);
+    case PART_DATE:
+        reading->date = reading->date ? reading->date : text;
+        return true;
+    default:
+        return true;
+    }
+}
+
+static void match_from(Match *match, size_t index, const char *at, const TagReading *so_far);
+
+/* Spares a copy and a call for each length at which the next text does not follow. */
+static bool can_go_on(const Match *match, size_t index, const char *at)
+{
+    if (index == match->template->count)
+        return !*at;
+    const TemplatePart *part = &match->template->parts[index];
+    return part->kind != PART_TEXT || skip_text(at, part->text, strlen(part->text));
+}
+
+static void match_placeholder(Match *match, size_t index, const char *at, const TagReading *so_far)
+{
+    const TemplatePart *part = &match->template->parts[index];
+    if (part->before && *at++ != part->before)
+        return;
+    size_t fewest;
+    size_t most;
+    measure(match, part, at, &fewest, &most);
+    for (size_t length = fewest; length <= most && match->steps < STEP_LIMIT; length++) {
+        const char *next = at + length;
+        if ((part->after && *next++ != part->after) || !can_go_on(match, index + 1, next))
+            continue;
+        TagReading reading = *so_far;
+        match->steps++;
+        if (record(part->kind, arena_strndup(match->arena, at, length), &reading))
+            match_from(match, index + 1, next, &reading);
+    }
+}
+
+static bool may_be_left_out(const Match *match, const TemplatePart *part)
+{
+    if (!part_is_optional(part))
+        return false;
+    if (part->kind == PART_ARCH)
+        return !match->matcher->arch;
+    return !(template_facts(&(Template){part, 1}) & ~match->matcher->may_be_absent);
+}
+
+static void match_from(Match *match, size_t index, const char *at, const TagReading *so_far)
+{
+    if (index == match->template->count) {
+        TagReading reading = *so_far;
+        if (!*at && (!reading.version_text || read_version(match, reading.version_text, &reading)))
+            match->matcher->found(match->matcher->context, &reading);
+        return;
+    }
+    const TemplatePart *part = &match->template->parts[index];
+    if (part->kind == PART_TEXT) {
+        at = skip_text(at, part->text, strlen(part->text));
+        if (at)
+            match_from(match, index + 1, at, so_far);
+        return;
+    }
+    match_placeholder(match, index, at, so_far);
+    if (may_be_left_out(match, part) && ++match->steps < STEP_LIMIT)
+        match_from(match, index + 1, at, so_far);
+}
+
+bool template_match(Arena *arena, const Template *template, const char *tag,
+                    const TemplateMatcher *matcher)
+{
+    Match match = {.arena = arena, .template = template, .matcher = matcher};
+    match_from(&match, 0, tag, &(TagReading){0});
+    return match.steps < STEP_LIMIT;
+}
