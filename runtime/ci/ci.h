@@ -18,7 +18,8 @@ typedef struct {
     const char *build_pipeline;
     const char *owner; /* the account whose copy of the repository this is */
     int64_t date;
-    bool fork; /* a pull request from another repository */
+    bool fork;  /* a pull request from another repository */
+    bool fixed; /* the lane's first job has handed its facts on */
 } CiFacts;
 
 /* run->lane and run->in_pipeline are set. */
@@ -39,5 +40,22 @@ bool ci_note(const Run *run, const char *context, NoteStyle style, const char *m
              Error *error);
 /* Hands a publish report on to the steps that follow it. The report is borrowed. */
 bool ci_hand_on_report(const Run *run, const json_t *report, Error *error);
+/* Adds the JSON texts of the reports that were handed on. */
+bool ci_read_reports(const Run *run, Strings *reports, Error *error);
+
+/* Fixes the run's version, commit and date for the jobs that follow. */
+bool ci_hand_on_facts(const Run *run, Error *error);
+bool ci_hand_on_builds(const Run *run, const BuildRecords *records, Error *error);
+
+/* The duties that a system's pipelines leave to vspec. All are false outside a pipeline. */
+bool ci_leaves_retries(const Run *run);
+bool ci_leaves_emulation(const Run *run);
+/* Whether a job that is run again finds what it handed on the first time. */
+bool ci_remembers_attempts(const Run *run);
+
+/* Fails unless the system says that someone opened the gate. */
+bool ci_check_approval(const Run *run, const Gate *gate, const char **approver, Error *error);
+/* When the system first started this run; 0 where it does not say. */
+int64_t ci_run_created(const Run *run);
 
 #endif

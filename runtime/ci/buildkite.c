@@ -1,0 +1,156 @@
+/* Buildkite: facts from the job's environment, and the rest through buildkite-agent. */
+#include "runtime/ci/system.h"
+
+#include <string.h>
+
+#include "common/process.h"
+#include "common/sha256.h"
+#include "plan/protocol.h"
+
+#define AGENT "buildkite-agent"
+
+enum {
+    META_DATA_LIMIT = 100 * 1000,
+    CONTEXT_LIMIT = 100,
+    KEY_DIGITS = 16
+};
+
+/* "owner/name" in lower case, from https://host/owner/name.git or git@host:owner/name. */
+static const char *repository_path(Arena *arena, const char *url)
+{
+    if (!url)
+        return NULL;
+    const char *scheme = strstr(url, "://");
+    const char *path = scheme ? strchr(scheme + strlen("://"), '/') : strchr(url, ':');
+    if (!path)
+        return NULL;
+    char *name = text_lower(arena, path + 1 + strspn(path + 1, "/"));
+    if (text_ends_with(name, "/"))
+        name[strlen(name) - 1] = '\0';
+    if (text_ends_with(name, ".git"))
+        name[strlen(name) - strlen(".git")] = '\0';
+    return name;
+}
+
+static bool read_event(const Run *run, CiFacts *facts, const char **git_tag, Error *error)
+{
+    (void)error;
+    *git_tag = text_from_env("BUILDKITE_TAG");
+    /* A tag's build has the tag for its branch. */
+    if (!text_equal(text_from_env("BUILDKITE_BRANCH"), *git_tag))
+        facts->branch = text_from_env("BUILDKITE_BRANCH");
+    facts->build_number = text_from_env("BUILDKITE_BUILD_NUMBER");
+    facts->build_url = text_from_env("BUILDKITE_BUILD_URL");
+    facts->build_pipeline = text_from_env("BUILDKITE_PIPELINE_SLUG");
+
+    const char *ours = repository_path(run->arena, text_from_env("BUILDKITE_REPO"));
+    if (ours)
+        facts->owner = arena_strndup(run->arena, ours, strcspn(ours, "/"));
+    const char *pr = text_from_env("BUILDKITE_PULL_REQUEST");
+    if (pr && !text_equal(pr, "false")) {
+        const char *head =
+            repository_path(run->arena, text_from_env("BUILDKITE_PULL_REQUEST_REPO"));
+        facts->pr = pr;
+        facts->fork = !head || !text_equal(head, ours);
+    }
+    return true;
+}
+
+/* NULL in `value` where the key is not set. */
+static bool get(const Run *run, const char *key, const char **value, Error *error)
+{
+    const char *text = process_output(run->arena, NULL,
+                                      ARGV(AGENT, "meta-data", "get", key, "--default", ""), error);
+    *value = text_is_empty(text) ? NULL : text;
+    return text != NULL;
+}
+
+static bool read_prompt(const Run *run, const char **version, Error *error)
+{
+    return get(run, META_VERSION, version, error);
+}
+
+static const char *short_hash(Arena *arena, const char *text)
+{
+    return arena_strndup(arena, sha256_hex(arena, text, strlen(text)), KEY_DIGITS);
+}
+
+/* Names are hashed, as a spec's may hold anything. */
+static const char *key_prefix(const Run *run, const char *kind)
+{
+    return arena_format(run->arena, "vspec-%s-%s-", kind, short_hash(run->arena, run->lane->name));
+}
+
+static const char *key_of(const Run *run, const char *kind, const char *name)
+{
+    return arena_format(run->arena, "%s%s", key_prefix(run, kind), short_hash(run->arena, name));
+}
+
+static bool hand_on(const Run *run, const char *kind, const char *name, const char *text,
+                    Error *error)
+{
+    if (strlen(text) > META_DATA_LIMIT)
+        return FAIL(error, "%zu bytes are past Buildkite's limit of %d for meta-data", strlen(text),
+                    META_DATA_LIMIT);
+    Process set = {.argv = ARGV(AGENT, "meta-data", "set", key_of(run, kind, name)), .input = text};
+    return process_check(&set, error);
+}
+
+static bool list_keys(const Run *run, const char *kind, Strings *keys, Error *error)
+{
+    const char *listing = process_output(run->arena, NULL, ARGV(AGENT, "meta-data", "keys"), error);
+    if (!listing)
+        return false;
+    const char *prefix = key_prefix(run, kind);
+    Strings lines = text_split(run->arena, listing, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        if (text_starts_with(lines.items[i], prefix))
+            strings_push(run->arena, keys, text_trim(run->arena, lines.items[i]));
+    strings_sort(keys);
+    return true;
+}
+
+static bool collect(const Run *run, const char *kind, const Strings *names, Strings *texts,
+                    Error *error)
+{
+    Strings keys = {0};
+    if (!names && !list_keys(run, kind, &keys, error))
+        return false;
+    for (size_t i = 0; names && i < names->count; i++)
+        strings_push(run->arena, &keys, key_of(run, kind, names->items[i]));
+    for (size_t i = 0; i < keys.count; i++) {
+        const char *text;
+        if (!get(run, keys.items[i], &text, error))
+            return false;
+        if (text)
+            strings_push(run->arena, texts, text);
+    }
+    return true;
+}
+
+static bool note(const Run *run, const char *context, NoteStyle style, const char *markdown,
+                 Error *error)
+{
+    static const char *const styles[] = {[NOTE_INFO] = "info",
+                                         [NOTE_SUCCESS] = "success",
+                                         [NOTE_WARNING] = "warning",
+                                         [NOTE_ERROR] = "error"};
+    if (strlen(context) > CONTEXT_LIMIT)
+        context = arena_format(run->arena, "vspec-%s", short_hash(run->arena, context));
+    Process annotate = {.argv =
+                            ARGV(AGENT, "annotate", "--style", styles[style], "--context", context),
+                        .input = markdown};
+    return process_check(&annotate, error);
+}
+
+const CiSystem buildkite_system = {
+    .name = "Buildkite",
+    .marker = "BUILDKITE",
+    .leaves_emulation = true,
+    .remembers_attempts = true,
+    .read_event = read_event,
+    .read_prompt = read_prompt,
+    .hand_on = hand_on,
+    .collect = collect,
+    .note = note,
+};

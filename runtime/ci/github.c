@@ -1,0 +1,265 @@
+/* GitHub Actions: facts from the job's environment and event, hand-off through job outputs. */
+#include "runtime/ci/system.h"
+
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "plan/protocol.h"
+#include "runtime/http/http.h"
+#include "runtime/http/url.h"
+
+enum {
+    REVIEW_PAGE_LIMIT = 100
+};
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+    return text && text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static bool same_name(Arena *arena, const char *left, const char *right)
+{
+    return left && right && text_equal(text_lower(arena, left), text_lower(arena, right));
+}
+
+static bool read_pull_request(const Run *run, CiFacts *facts, Error *error)
+{
+    const char *path = text_from_env("GITHUB_EVENT_PATH");
+    json_t *event = path ? json_load_file(path, JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *pull = json_object_get(event, "pull_request");
+    json_t *head = json_object_get(pull, "head");
+    json_t *number = json_object_get(pull, "number");
+    if (!number)
+        number = json_object_get(event, "number");
+    if (json_is_integer(number))
+        facts->pr = arena_format(run->arena, "%lld", (long long)json_integer_value(number));
+    facts->branch = text_from_env("GITHUB_HEAD_REF");
+    if (!facts->branch)
+        facts->branch = arena_strdup(run->arena, json_get_text(head, "ref"));
+    /* A head without a repository is a fork that was deleted. */
+    facts->fork = !same_name(run->arena, json_get_text(json_object_get(head, "repo"), "full_name"),
+                             text_from_env("GITHUB_REPOSITORY"));
+    bool found = pull != NULL;
+    json_decref(event);
+    return found || FAIL(error, "GITHUB_EVENT_PATH does not describe the pull request");
+}
+
+static bool read_event(const Run *run, CiFacts *facts, const char **git_tag, Error *error)
+{
+    const char *repository = text_from_env("GITHUB_REPOSITORY");
+    const char *server = text_from_env("GITHUB_SERVER_URL");
+    const char *id = text_from_env("GITHUB_RUN_ID");
+    *git_tag = after_prefix(text_from_env("GITHUB_REF"), "refs/tags/");
+    facts->branch = after_prefix(text_from_env("GITHUB_REF"), "refs/heads/");
+    facts->build_number = text_from_env("GITHUB_RUN_NUMBER");
+    facts->build_pipeline = text_from_env("GITHUB_WORKFLOW");
+    if (repository && id)
+        facts->build_url = arena_format(run->arena, "%s/%s/actions/runs/%s",
+                                        server ? server : "https://github.com", repository, id);
+    if (repository)
+        facts->owner = arena_strndup(run->arena, repository, strcspn(repository, "/"));
+    return !after_prefix(text_from_env("GITHUB_EVENT_NAME"), "pull_request") ||
+           read_pull_request(run, facts, error);
+}
+
+static bool read_prompt(const Run *run, const char **version, Error *error)
+{
+    (void)run;
+    (void)error;
+    *version = text_from_env(ENV_VERSION_INPUT);
+    return true;
+}
+
+/* GitHub withholds an output that holds a secret's text, plain or in base64, and a user name that
+ * is a secret is often part of a repository's name. So outputs travel in hex. */
+static bool hand_on(const Run *run, const char *kind, const char *name, const char *text,
+                    Error *error)
+{
+    (void)name;
+    const char *path = text_from_env("GITHUB_OUTPUT");
+    if (!path)
+        return FAIL(error, "GITHUB_OUTPUT is not set");
+    Buffer line = {0};
+    buffer_format(&line, "%s=", kind);
+    for (const char *at = text; *at; at++)
+        buffer_format(&line, "%02x", (unsigned char)*at);
+    buffer_add_char(&line, '\n');
+    return file_append(path, buffer_finish(&line, run->arena), error);
+}
+
+static const char *from_hex(Arena *arena, const char *hex)
+{
+    static const char digits[] = TEXT_HEX;
+    size_t length = strlen(hex);
+    if (!text_is_made_of(hex, digits) || length % 2)
+        return NULL;
+    char *text = arena_alloc(arena, length / 2 + 1);
+    for (size_t i = 0; i < length; i++)
+        text[i / 2] = (char)((unsigned char)text[i / 2] * 16 + (strchr(digits, hex[i]) - digits));
+    return text;
+}
+
+static bool collect(const Run *run, const char *kind, const Strings *names, Strings *texts,
+                    Error *error)
+{
+    (void)names;
+    const char *text = text_from_env(ENV_NEEDS);
+    if (!text)
+        return true;
+    json_t *needs = json_loads(text, 0, NULL);
+    bool ok = json_is_object(needs) || FAIL(error, ENV_NEEDS " is not a JSON object");
+    const char *job;
+    json_t *need;
+    json_object_foreach(needs, job, need)
+    {
+        const char *output = json_get_text(json_object_get(need, "outputs"), kind);
+        if (text_is_empty(output))
+            continue;
+        const char *decoded = from_hex(run->arena, output);
+        if (decoded)
+            strings_push(run->arena, texts, decoded);
+        else
+            ok = FAIL(error, "the output %s of job %s is damaged", kind, job);
+    }
+    json_decref(needs);
+    return ok;
+}
+
+static bool note(const Run *run, const char *context, NoteStyle style, const char *markdown,
+                 Error *error)
+{
+    (void)context;
+    (void)style;
+    const char *path = text_from_env("GITHUB_STEP_SUMMARY");
+    return !path || file_append(path, arena_format(run->arena, "%s\n\n", markdown), error);
+}
+
+static const char *run_api_url(Arena *arena, const char *rest, Error *error)
+{
+    const char *const names[] = {"GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID",
+                                 ENV_GITHUB_TOKEN};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!text_from_env(names[i])) {
+            error_set(error, "%s is not set", names[i]);
+            return NULL;
+        }
+    return arena_format(arena, "%s/repos/%s/actions/runs/%s%s", text_from_env(names[0]),
+                        text_from_env(names[1]), text_from_env(names[2]), rest);
+}
+
+/* A new value, and the URL of the next page or NULL. The run's own API is no place that a
+ * release goes to, so redirects do not apply. */
+static json_t *ask_api(Arena *arena, const char *url, const char **next, Error *error)
+{
+    const char *token = text_from_env(ENV_GITHUB_TOKEN);
+    log_hide(token);
+    HttpRequest request = {.url = url,
+                           .headers =
+                               (const char *const[]){"Accept: application/vnd.github+json",
+                                                     "X-GitHub-Api-Version: 2022-11-28", NULL},
+                           .authorization = arena_format(arena, "Bearer %s", token)};
+    HttpResponse response;
+    Http *http = http_new(true);
+    bool answered = http_fetch(http, arena, &request, &response, error);
+    http_free(http);
+    if (!answered || !http_next_page(arena, &response, next, error))
+        return NULL;
+    if (!http_succeeded(&response)) {
+        bool denied = response.status == 403 || response.status == 404;
+        error_set(error, "%s%s", http_describe(arena, &response),
+                  denied ? "; the job needs the permission `actions: read`" : "");
+        return NULL;
+    }
+    json_t *answer = json_loadb(response.body.data, response.body.length, JSON_ALLOW_NUL, NULL);
+    if (!answer)
+        error_set(error, "the answer is not JSON");
+    return answer;
+}
+
+/* Who last said each thing of the gate's environment. */
+typedef struct {
+    const char *approver;
+    const char *rejecter;
+} Verdict;
+
+static void read_review(Arena *arena, const json_t *review, const Gate *gate, Verdict *verdict)
+{
+    const json_t *environments = json_object_get(review, "environments");
+    const char *login = json_get_text(json_object_get(review, "user"), "login");
+    const char *user = text_printable(arena, login ? login : "a reviewer", 100);
+    for (size_t i = 0; i < json_array_size(environments); i++) {
+        if (!same_name(arena, json_get_text(json_array_get(environments, i), "name"),
+                       gate->environment))
+            continue;
+        if (text_equal(json_get_text(review, "state"), "approved"))
+            verdict->approver = user;
+        if (text_equal(json_get_text(review, "state"), "rejected"))
+            verdict->rejecter = user;
+    }
+}
+
+static bool read_reviews(Arena *arena, const Gate *gate, Verdict *verdict, Error *error)
+{
+    const char *first = run_api_url(arena, "/approvals", error);
+    const char *url = first;
+    for (int page = 0; url && page < REVIEW_PAGE_LIMIT && url_same_origin(url, first); page++) {
+        json_t *reviews = ask_api(arena, url, &url, error);
+        if (!reviews)
+            return false;
+        for (size_t i = 0; i < json_array_size(reviews); i++)
+            read_review(arena, json_array_get(reviews, i), gate, verdict);
+        json_decref(reviews);
+    }
+    return first != NULL;
+}
+
+/* A rejection keeps this job from starting, so one that stands beside an approval is of an
+ * earlier attempt. */
+static bool check_approval(const Run *run, const Gate *gate, const char **approver, Error *error)
+{
+    Verdict verdict = {0};
+    if (!read_reviews(run->arena, gate, &verdict, error))
+        return FAIL_IN(error, "cannot ask GitHub who approved this run");
+    *approver = verdict.approver;
+    if (verdict.approver)
+        return true;
+    if (verdict.rejecter)
+        return FAIL(error, "%s rejected this run", verdict.rejecter);
+    return FAIL(error,
+                "nobody approved this run for the environment \"%s\"; give it required reviewers "
+                "under Settings > Environments, and run the job again",
+                gate->environment);
+}
+
+static int64_t run_created(const Run *run)
+{
+    Error error;
+    const char *next;
+    const char *url = run_api_url(run->arena, "", &error);
+    json_t *answer = url ? ask_api(run->arena, url, &next, &error) : NULL;
+    const char *text = json_get_text(answer, "created_at");
+    int64_t created = 0;
+    if (answer && !(text && clock_parse_time(text, &created)))
+        error_set(&error, "the answer has no created_at");
+    json_decref(answer);
+    if (!created && !text_equal(text_from_env("GITHUB_RUN_ATTEMPT"), "1"))
+        log_warning("{date} is today's, as GitHub did not say when this run first started: %s",
+                    error.message);
+    return created;
+}
+
+const CiSystem github_system = {
+    .name = "GitHub",
+    .marker = "GITHUB_ACTIONS",
+    .leaves_retries = true,
+    .read_event = read_event,
+    .read_prompt = read_prompt,
+    .hand_on = hand_on,
+    .collect = collect,
+    .note = note,
+    .check_approval = check_approval,
+    .run_created = run_created,
+};
