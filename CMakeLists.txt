@@ -22,6 +22,7 @@ add_subdirectory(common)
 add_subdirectory(plan)
 add_subdirectory(grammar)
 add_subdirectory(runtime)
+add_subdirectory(cli)
 
 if(VSPEC_TESTS)
   enable_testing()

@@ -4,24 +4,27 @@
 #define VSPEC_CLI_LOAD_H
 
 #include "cli/command.h"
+#include "grammar/source.h"
 #include "runtime/run.h"
 
 typedef struct {
     const char *path;
     const Plan *plan;
-    const char *plan_id; /* NULL for a spec */
-    const char *text;    /* a spec's decoded text, which spans point into; NULL for a plan */
+    const char *plan_id;  /* NULL for a spec */
+    const Source *source; /* what a spec's spans point into; NULL for a plan */
 } Loaded;
 
 /* The arguments, or else the only *.vspec in the current folder. */
 Status load_paths(const Invocation *call, Strings *paths);
-/* A plan if the name ends in .yaml or .yml, else a spec. A spec's errors are printed, and its
- * warnings are left to `check` and `compile`. */
+/* A plan if the name ends in .yaml or .yml, else a spec. The warnings of a sound spec are
+ * left to `check` and `compile`. */
 Status load_plan(const Invocation *call, const char *path, Loaded *loaded);
 /* The same for decoded text that came from elsewhere. */
 Status load_plan_text(const Invocation *call, const char *path, const char *text, size_t length,
                       Loaded *loaded);
 
+/* A run that is ready for run_open. */
+Run load_run_of(const Invocation *call, const Loaded *loaded);
 /* Loads FILE and fills the run up to its options, for a command that adjusts them first. */
 Status load_run_options(const Invocation *call, Run *run);
 /* The same, and then run_open. */

@@ -18,7 +18,7 @@ typedef struct {
     Strings images;
     Strings variants;
     Strings arches;
-    Strings redirects; /* --redirect, or else VSPEC_REDIRECT */
+    Strings redirects; /* --redirect alone; the store reads VSPEC_REDIRECT too */
     Strings digest_files;
     bool dry_run;
     bool json;
@@ -28,8 +28,10 @@ typedef struct {
     Arena *arena;
     const Plan *plan;
     const char *plan_id; /* NULL when the command was given a spec */
+    const char *path;    /* of the spec or plan, as given */
     const char *root;    /* the repository's root folder */
     RunOptions options;
+    bool narrows_tasks; /* --variant and --arch name a step's job, so the command checks them */
 
     /* run_open sets the rest. */
     const Lane *lane;
@@ -40,11 +42,12 @@ typedef struct {
      * off the default branch); NULL when it may. */
     const char *no_push;
     const char *no_publish;
-    BuildRecords handed; /* from --digests and from earlier jobs */
-    bool wrong_usage;    /* after a failure: the command line was at fault */
+    BuildRecords handed;   /* from --digests and from earlier jobs */
+    Strings variant_parts; /* the --variant values that are no whole name */
+    bool wrong_usage;      /* after a failure: the command line was at fault */
 } Run;
 
-/* The caller has set the fields up to `options`. Chooses the lane and gathers the facts: from the
+/* The caller has set the fields above `lane`. Chooses the lane and gathers the facts: from the
  * options, else the CI system, else git. A version that nothing gives stays unknown. */
 bool run_open(Run *run, Error *error);
 /* Runs the lane's version command if the version is still unknown; fails if the lane has a
@@ -53,6 +56,10 @@ bool run_need_version(Run *run, Error *error);
 /* Fails unless the git tag that the template names points at the run's commit. An empty template
  * passes. */
 bool run_check_git_tag(const Run *run, const Template *git_tag, Error *error);
+
+/* For jobs that use the files: fails in a pipeline when another commit is checked out than the one
+ * that the run has fixed. */
+bool run_check_checkout(const Run *run, Error *error);
 
 /* By --image, --variant (a whole name, or one of its parts) and, for a cell, --arch. */
 bool run_selects_variant(const Run *run, const Variant *variant);

@@ -1,0 +1,131 @@
+#include "cli/load.h"
+
+#include "common/files.h"
+#include "compiler/compiler.h"
+#include "grammar/render.h"
+#include "plan/plan_file.h"
+
+Status load_paths(const Invocation *call, Strings *paths)
+{
+    *paths = call->arguments;
+    if (paths->count)
+        return STATUS_DONE;
+    Strings names;
+    Error error;
+    if (!folder_list(call->arena, ".", &names, &error))
+        return command_failed(call, &error);
+    for (size_t i = 0; i < names.count; i++)
+        if (text_ends_with(names.items[i], ".vspec") && names.items[i][0] != '.' &&
+            file_exists(names.items[i]))
+            strings_push(call->arena, paths, names.items[i]);
+    if (!paths->count)
+        return command_misused(
+            call,
+            "there is no *.vspec in this folder: name a file, or start one with `vspec init`");
+    if (paths->count > 1)
+        return command_misused(call, "there are several specs in this folder, so name one: %s",
+                               strings_join(call->arena, paths, ", "));
+    return STATUS_DONE;
+}
+
+static bool is_plan_path(const char *path)
+{
+    return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+}
+
+static Status load_spec(const Invocation *call, const Source *source, Loaded *loaded)
+{
+    Diagnostics *diagnostics = diagnostics_new(call->arena, source);
+    loaded->plan = compile_source(call->arena, diagnostics);
+    loaded->source = source;
+    if (loaded->plan)
+        return STATUS_DONE;
+    render_to_stderr(diagnostics);
+    if (option_given(call, "json")) {
+        json_t *list = json_array();
+        render_json(diagnostics, list);
+        json_print(json_pack("{ss so}", "error", "the spec has errors", "diagnostics", list));
+    }
+    return STATUS_FAILED;
+}
+
+Status load_plan_text(const Invocation *call, const char *path, const char *text, size_t length,
+                      Loaded *loaded)
+{
+    Error error;
+    *loaded = (Loaded){.path = path};
+    if (!is_plan_path(path)) {
+        const Source *source = source_from_bytes(call->arena, path, text, length, &error);
+        return source ? load_spec(call, source, loaded) : command_failed(call, &error);
+    }
+    loaded->plan = plan_read(call->arena, text, length, &error);
+    loaded->plan_id = plan_id(call->arena, text, length);
+    if (loaded->plan)
+        return STATUS_DONE;
+    error_prefix(&error, "%s", path);
+    return command_failed(call, &error);
+}
+
+Status load_plan(const Invocation *call, const char *path, Loaded *loaded)
+{
+    Error error;
+    *loaded = (Loaded){.path = path};
+    if (!is_plan_path(path)) {
+        const Source *source = source_read(call->arena, path, &error);
+        return source ? load_spec(call, source, loaded) : command_failed(call, &error);
+    }
+    Bytes text;
+    if (!file_read_text(call->arena, path, PLAN_SIZE_LIMIT, &text, &error))
+        return command_failed(call, &error);
+    return load_plan_text(call, path, text.data, text.length, loaded);
+}
+
+Run load_run_of(const Invocation *call, const Loaded *loaded)
+{
+    return (Run){
+        .arena = call->arena,
+        .plan = loaded->plan,
+        .plan_id = loaded->plan_id,
+        .path = loaded->path,
+        .root = path_join(call->arena, path_folder(call->arena, loaded->path), loaded->plan->root),
+        .options = {.lane = option_value(call, "lane"),
+                    .version = option_value(call, "version"),
+                    .commit = option_value(call, "commit"),
+                    .branch = option_value(call, "branch"),
+                    .pr = option_value(call, "pr"),
+                    .date = option_value(call, "date"),
+                    .build_number = option_value(call, "build-number"),
+                    .images = option_values(call, "image"),
+                    .variants = option_values(call, "variant"),
+                    .arches = option_values(call, "arch"),
+                    .redirects = option_values(call, "redirect"),
+                    .digest_files = option_values(call, "digests"),
+                    .dry_run = option_given(call, "dry-run"),
+                    .json = option_given(call, "json")},
+    };
+}
+
+Status load_run_options(const Invocation *call, Run *run)
+{
+    Strings paths;
+    Loaded loaded;
+    Status status = load_paths(call, &paths);
+    if (status == STATUS_DONE)
+        status = load_plan(call, paths.items[0], &loaded);
+    if (status == STATUS_DONE)
+        *run = load_run_of(call, &loaded);
+    return status;
+}
+
+Status load_run(const Invocation *call, Run *run)
+{
+    Error error;
+    Status status = load_run_options(call, run);
+    return status != STATUS_DONE || run_open(run, &error) ? status : run_failed(call, run, &error);
+}
+
+Status run_failed(const Invocation *call, const Run *run, const Error *error)
+{
+    return run->wrong_usage ? command_misused(call, "%s", error->message)
+                            : command_failed(call, error);
+}

@@ -1,0 +1,42 @@
+#include <stdio.h>
+
+#include "cli/help.h"
+#include "common/log.h"
+
+static Status dispatch(Arena *arena, int argc, char **argv)
+{
+    if (argc < 2) {
+        help_print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    if (text_equal(argv[1], "--version")) {
+        puts("vspec " VSPEC_VERSION);
+        return STATUS_DONE;
+    }
+    bool wants_help = text_equal(argv[1], "--help") || text_equal(argv[1], "-h");
+    Invocation call = {.arena = arena,
+                       .command = wants_help ? &help_command : command_find(arena, argv[1])};
+    Error error;
+    if (!call.command)
+        return STATUS_USAGE;
+    if (!invocation_parse(&call, argc - 2, argv + 2, &error))
+        return command_misused(&call, "%s", error.message);
+    if (option_given(&call, "help")) {
+        help_print_command(arena, call.command);
+        return STATUS_DONE;
+    }
+    log_set_verbose(option_given(&call, "verbose"));
+    return call.command->run(&call);
+}
+
+int main(int argc, char **argv)
+{
+    Arena arena = {0};
+    Status status = dispatch(&arena, argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write to standard output");
+        status = STATUS_FAILED;
+    }
+    arena_free(&arena);
+    return (int)status;
+}
