@@ -18,6 +18,8 @@ typedef struct {
 bool credentials_are_anonymous(const Credentials *credentials);
 /* The host's key in Docker's config: itself, but for Docker Hub. */
 const char *credentials_docker_key(const char *host);
+/* The folder of Docker's config, in the arena; NULL when there is no home. */
+const char *credentials_docker_folder(Arena *arena);
 /* What Docker would use for the host, from its config and credential helpers, in the arena. */
 bool credentials_from_docker(Arena *arena, const char *host, Credentials *credentials,
                              Error *error);

@@ -41,7 +41,7 @@ typedef struct {
 /* Valid until the callback returns. */
 typedef struct {
     int status;          /* 0 when there is no usable answer; then `failure` says why */
-    const char *failure; /* NULL when there is a status */
+    const char *failure; /* NULL when there is a status, but for a 401 of the token service */
     bool may_pass;       /* the fault is of a kind that a later attempt can get past */
     const char *method;
     const char *url; /* the one that answered */
@@ -58,8 +58,8 @@ Http *http_new(bool read_only);
 /* Nothing may be under way. */
 void http_free(Http *http);
 
-/* `done` runs once, after any retries. The call is valid until then. */
-HttpCall *http_send(Http *http, const HttpRequest *request, HttpDone done, void *context);
+/* `done` runs once, after any retries. */
+void http_send(Http *http, const HttpRequest *request, HttpDone done, void *context);
 /* Runs `task` from the loop, no sooner than the delay. */
 void http_later(Http *http, int64_t delay_ms, HttpTask task, void *context);
 /* Returns when every request and task is done, including those that callbacks started. */

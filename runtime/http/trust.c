@@ -1,0 +1,71 @@
+#include "runtime/http/trust.h"
+
+#include <string.h>
+
+#include "runtime/http/credentials.h"
+
+enum {
+    CERTIFICATE_FILE_LIMIT = 4 << 20
+};
+
+static bool add_authority(Arena *arena, const char *path, Trust *trust, Error *error)
+{
+    Bytes pem;
+    if (!file_read_text(arena, path, CERTIFICATE_FILE_LIMIT, &pem, error))
+        return false;
+    if (!strstr(pem.data, "-----BEGIN CERTIFICATE-----"))
+        return FAIL(error, "%s holds no PEM certificate", path);
+    trust->authorities =
+        arena_format(arena, "%s%s\n", trust->authorities ? trust->authorities : "", pem.data);
+    if (!trust->authority_file)
+        trust->authority_file = path;
+    return true;
+}
+
+static bool add_client(Arena *arena, const char *path, Trust *trust, Error *error)
+{
+    trust->certificate = path;
+    trust->key = arena_format(arena, "%.*s.key", (int)(strlen(path) - strlen(".cert")), path);
+    return file_exists(trust->key) ||
+           FAIL(error, "the client certificate %s has no key at %s", path, trust->key);
+}
+
+static bool load_folder(Arena *arena, const char *folder, Trust *trust, Error *error)
+{
+    Strings names = {0};
+    if (!folder_list(arena, folder, &names, error))
+        return false;
+    trust->has_folder = true;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = path_join(arena, folder, names.items[i]);
+        if (text_ends_with(path, ".crt") && !add_authority(arena, path, trust, error))
+            return false;
+        if (text_ends_with(path, ".cert") && !trust->certificate &&
+            !add_client(arena, path, trust, error))
+            return false;
+    }
+    return true;
+}
+
+bool trust_load(Arena *arena, const char *host, Trust *trust, Error *error)
+{
+    const char *home = text_from_env("HOME");
+    const char *parents[] = {credentials_docker_folder(arena),
+                             home ? path_join(arena, home, ".config/containers") : NULL,
+                             "/etc/docker", "/etc/containers"};
+    *trust = (Trust){0};
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if (!parents[i])
+            continue;
+        const char *folder = arena_format(arena, "%s/certs.d/%s", parents[i], host);
+        if (folder_exists(folder))
+            return load_folder(arena, folder, trust, error);
+    }
+    return true;
+}
+
+const char *trust_bundle_from_env(void)
+{
+    const char *bundle = text_from_env("SSL_CERT_FILE");
+    return bundle ? bundle : text_from_env("CURL_CA_BUNDLE");
+}

@@ -1,0 +1,335 @@
+/* A copy is made of steps that are each done once for a destination and a digest:
+ *
+ *   fill     what the manifest names is there: its blobs, or its children, placed
+ *   place    filled, and written by digest
+ *   prepare  filled, with its signatures and referrers there too
+ */
+#include "runtime/store/copier.h"
+
+#include "common/log.h"
+#include "runtime/store/attachments.h"
+#include "runtime/store/future.h"
+#include "runtime/store/registry.h"
+#include "runtime/store/shipper.h"
+
+struct Copier {
+    Store *store;
+    CopyTotals *totals;
+    Shipper *shipper;
+    AttachmentFinder finder;
+    Table filled; /* futures, by destination and digest */
+    Table placed;
+    Table prepared;
+    Table attached; /* by destination and tag */
+    Table *sources; /* where each destination's manifests came from */
+    bool is_sceptic;
+    Copier *sceptic; /* assumes nothing; for when a registry has lost what it seemed to hold */
+};
+
+/* One step of one copy, in the store's arena. */
+typedef struct {
+    Copier *copier;
+    Copy copy;
+    int depth;
+    Attachments attachments;
+    const Attachment *attachment;
+    Descriptors referrers;
+    ReplyDone done;
+    void *context;
+} Step;
+
+static void place(const Step *model, ReplyDone done, void *context);
+
+static Copier *copier_sharing(Store *store, CopyTotals *totals, Table *sources)
+{
+    Copier *copier = ARENA_NEW(store_arena(store), Copier);
+    *copier = (Copier){.store = store,
+                       .totals = totals,
+                       .sources = sources,
+                       .shipper = shipper_new(store, totals)};
+    return copier;
+}
+
+Copier *copier_new(Store *store)
+{
+    Arena *arena = store_arena(store);
+    return copier_sharing(store, ARENA_NEW(arena, CopyTotals), ARENA_NEW(arena, Table));
+}
+
+CopyTotals copier_totals(const Copier *copier)
+{
+    return *copier->totals;
+}
+
+static void assume_manifest(Copier *copier, const Repository *repository, const char *digest)
+{
+    const char *key = repository_key(repository, digest);
+    Reply there = {.outcome = REPLY_OK};
+    future_preset(copier->store, &copier->filled, key, &there);
+    future_preset(copier->store, &copier->placed, key, &there);
+}
+
+void copier_assume(Copier *copier, Repository *repository, const Manifest *manifest)
+{
+    assume_manifest(copier, repository, manifest->digest);
+    for (size_t i = 0; i < manifest->children.count; i++)
+        assume_manifest(copier, repository, manifest->children.items[i].digest);
+    if (!manifest->is_index)
+        shipper_assume(copier->shipper, repository, &manifest->config);
+    for (size_t i = 0; i < manifest->layers.count; i++)
+        if (!manifest->layers.items[i].is_foreign)
+            shipper_assume(copier->shipper, repository, &manifest->layers.items[i]);
+}
+
+/* Steps */
+
+static Step *step_new(const Step *model, ReplyDone done, void *context)
+{
+    Step *step = ARENA_NEW(store_arena(model->copier->store), Step);
+    *step = (Step){.copier = model->copier,
+                   .copy = model->copy,
+                   .depth = model->depth,
+                   .done = done,
+                   .context = context};
+    return step;
+}
+
+/* The step that does the work, or NULL where that is done or under way. */
+static Step *step_once(const Step *model, Table *futures, const char *reference, ReplyDone done,
+                       void *context)
+{
+    Future *future = future_await(model->copier->store, futures,
+                                  repository_key(model->copy.to, reference), done, context);
+    return future ? step_new(model, future_resolve, future) : NULL;
+}
+
+/* Ends the step if the reply is no success. */
+static bool step_goes_on(const Step *step, const Reply *reply)
+{
+    if (reply->outcome == REPLY_OK)
+        return true;
+    Reply failure = reply_required(reply);
+    step->done(&failure, step->context);
+    return false;
+}
+
+static bool is_in_place(const Copy *copy)
+{
+    return copy->from && text_equal(copy->from->state->location, copy->to->state->location);
+}
+
+/* Filling */
+
+static void on_child(const Reply *reply, void *context)
+{
+    Step *step = context;
+    if (!step_goes_on(step, reply))
+        return;
+    step->copy.manifest = reply->manifest;
+    place(step, step->done, step->context);
+}
+
+/* A lost child of an index that was built here comes from where an earlier copy took it. */
+static void place_child(const Step *parent, const char *digest, Join *join)
+{
+    Repository *from = parent->copy.from;
+    if (!from && parent->copier->is_sceptic)
+        from = table_get(parent->copier->sources, repository_key(parent->copy.to, digest));
+    if (!from)
+        return;
+    Step *step = step_new(parent, join_arrive, join_add(join));
+    step->copy.from = from;
+    step->depth++;
+    store_get_manifest(from, digest, on_child, step);
+}
+
+static void deliver(const Step *step, const Descriptor *blob, Join *join)
+{
+    if (step->copy.from && !blob->is_foreign)
+        shipper_deliver(step->copier->shipper, step->copy.from, step->copy.to, blob, join_arrive,
+                        join_add(join));
+}
+
+static void fill(const Step *model, ReplyDone done, void *context)
+{
+    Copier *copier = model->copier;
+    const Manifest *manifest = model->copy.manifest;
+    if (model->copy.from)
+        table_put(store_arena(copier->store), copier->sources,
+                  repository_key(model->copy.to, manifest->digest), model->copy.from);
+    Step *step = step_once(model, &copier->filled, manifest->digest, done, context);
+    if (!step)
+        return;
+    Join *join = join_new(copier->store, step->done, step->context);
+    if (step->depth > INDEX_DEPTH_LIMIT) {
+        Reply failure = reply_failure(copier->store, "%s lies under more than %d levels of indexes",
+                                      manifest->digest, INDEX_DEPTH_LIMIT);
+        join_arrive(&failure, join);
+        return;
+    }
+    for (size_t i = 0; i < manifest->children.count; i++)
+        place_child(step, manifest->children.items[i].digest, join);
+    if (!manifest->is_index)
+        deliver(step, &manifest->config, join);
+    for (size_t i = 0; i < manifest->layers.count; i++)
+        deliver(step, &manifest->layers.items[i], join);
+    join_leave(join);
+}
+
+/* Writing */
+
+static void write_manifest(const Reply *filled, void *context);
+
+static void on_written(const Reply *reply, void *context)
+{
+    Step *step = context;
+    Copier *copier = step->copier;
+    if (reply->outcome == REPLY_OK)
+        assume_manifest(copier, step->copy.to, step->copy.manifest->digest);
+    if (!reply_lacks_content(reply) || copier->is_sceptic || is_in_place(&step->copy)) {
+        step->done(reply, step->context);
+        return;
+    }
+    log_detail("%s; checking each of its parts", reply->error);
+    if (!copier->sceptic) {
+        copier->sceptic = copier_sharing(copier->store, copier->totals, copier->sources);
+        copier->sceptic->is_sceptic = true;
+    }
+    step->copier = copier->sceptic;
+    fill(step, write_manifest, step);
+}
+
+static void write_manifest(const Reply *filled, void *context)
+{
+    Step *step = context;
+    if (step_goes_on(step, filled))
+        store_put_manifest(step->copy.to, step->copy.tag, step->copy.manifest, on_written, step);
+}
+
+static void place(const Step *model, ReplyDone done, void *context)
+{
+    Step *step =
+        step_once(model, &model->copier->placed, model->copy.manifest->digest, done, context);
+    if (!step)
+        return;
+    step->copy.tag = NULL;
+    fill(step, write_manifest, step);
+}
+
+/* Attaching */
+
+static void write_cosign_tag(const Reply *filled, void *context)
+{
+    const Step *step = context;
+    if (step_goes_on(step, filled))
+        attachment_write_tag(step->copy.to, step->attachment, step->done, step->context);
+}
+
+static void attach_by_tag(const Step *parent, const Attachment *attachment, Join *join)
+{
+    Step *step =
+        step_once(parent, &parent->copier->attached, attachment->tag, join_arrive, join_add(join));
+    if (!step)
+        return;
+    step->copier->totals->attachments++;
+    step->attachment = attachment;
+    step->copy.manifest = attachment->manifest;
+    fill(step, write_cosign_tag, step);
+}
+
+static void link_referrers(const Reply *placed, void *context)
+{
+    const Step *step = context;
+    if (step_goes_on(step, placed))
+        attachments_link(step->copy.to, step->attachment->subject, &step->referrers, step->done,
+                         step->context);
+}
+
+/* All that share this one's subject go together, so that the fallback tag is written once. */
+static void attach_referrers(const Step *parent, const Attachment *attachment, Join *join)
+{
+    Copier *copier = parent->copier;
+    Step *step =
+        step_once(parent, &copier->attached, attachment->subject, join_arrive, join_add(join));
+    if (!step)
+        return;
+    step->attachment = attachment;
+    Join *placed = join_new(copier->store, link_referrers, step);
+    for (size_t i = 0; i < parent->attachments.count; i++) {
+        const Attachment *other = &parent->attachments.items[i];
+        if (other->tag || !text_equal(other->subject, attachment->subject))
+            continue;
+        copier->totals->attachments++;
+        VEC_PUSH(store_arena(copier->store), &step->referrers, other->entry);
+        step->copy.manifest = other->manifest;
+        place(step, join_arrive, join_add(placed));
+    }
+    join_leave(placed);
+}
+
+static void attach_all(const Reply *placed, void *context)
+{
+    const Step *step = context;
+    if (!step_goes_on(step, placed))
+        return;
+    Join *join = join_new(step->copier->store, step->done, step->context);
+    for (size_t i = 0; i < step->attachments.count; i++) {
+        const Attachment *attachment = &step->attachments.items[i];
+        (attachment->tag ? attach_by_tag : attach_referrers)(step, attachment, join);
+    }
+    join_leave(join);
+}
+
+/* Some registries refuse a referrer whose subject is not there yet. */
+static void on_surveyed(const Reply *reply, void *context)
+{
+    Step *step = context;
+    if (reply->outcome == REPLY_OK && step->attachments.count)
+        place(step, attach_all, step);
+    else
+        step->done(reply, step->context);
+}
+
+static void prepare(const Step *model, ReplyDone done, void *context)
+{
+    Copier *copier = model->copier;
+    const Copy *copy = &model->copy;
+    Step *step = step_once(model, &copier->prepared, copy->manifest->digest, done, context);
+    if (!step)
+        return;
+    Join *join = join_new(copier->store, on_surveyed, step);
+    if (is_in_place(copy))
+        assume_manifest(copier, copy->to, copy->manifest->digest);
+    else if (copy->from)
+        attachments_find(&copier->finder, copy->from, copy->manifest, &step->attachments,
+                         join_arrive, join_add(join));
+    fill(step, join_arrive, join);
+}
+
+/* Copying */
+
+static void on_copied(const Reply *reply, void *context)
+{
+    const Step *step = context;
+    if (step_goes_on(step, reply))
+        step->done(&(Reply){.outcome = REPLY_OK, .digest = step->copy.manifest->digest},
+                   step->context);
+}
+
+static void on_prepared(const Reply *reply, void *context)
+{
+    Step *step = context;
+    if (step->copy.contents_only || reply->outcome != REPLY_OK)
+        on_copied(reply, step);
+    else if (step->copy.tag)
+        write_manifest(reply, step_new(step, on_copied, step));
+    else
+        place(step, on_copied, step);
+}
+
+void copier_copy(Copier *copier, const Copy *copy, ReplyDone done, void *context)
+{
+    Step *step = step_new(&(Step){.copier = copier, .copy = *copy}, done, context);
+    step->copy.tag = arena_strdup(store_arena(copier->store), copy->tag);
+    prepare(step, on_prepared, step);
+}

@@ -1,0 +1,336 @@
+/* Manifests and small blobs, over the OCI distribution API. */
+#include "runtime/store/registry.h"
+
+#include "runtime/http/url.h"
+
+enum {
+    /* distribution may miss a blob or a child for a moment while that is being written again. */
+    LACKING_CONTENT_RETRIES = 3
+};
+
+#define ACCEPT_MANIFESTS                                                                           \
+    "Accept: " MEDIA_OCI_INDEX ", " MEDIA_OCI_MANIFEST ", " MEDIA_DOCKER_LIST                      \
+    ", " MEDIA_DOCKER_MANIFEST
+
+HttpRequest registry_request(Arena *arena, const Repository *repository, bool writes,
+                             const char *method, const char *url)
+{
+    const RepositoryState *state = repository->state;
+    /* On Quay the very request for push scope creates a repository, which a dry run avoids. */
+    bool pushes = writes || (state->will_write && !store_is_dry_run(repository->store));
+    return (HttpRequest){
+        .method = method,
+        .url = url,
+        .trust = &state->endpoint->trust,
+        .authorizer = state->endpoint->authorizer,
+        .scope =
+            arena_format(arena, "repository:%s:pull%s", repository->path, pushes ? ",push" : ""),
+    };
+}
+
+static bool is_refusal(const HttpResponse *response)
+{
+    return response->status == 401 || response->status == 403;
+}
+
+const char *registry_explain(Arena *arena, const Repository *repository,
+                             const HttpResponse *response)
+{
+    const char *words = http_describe(arena, response);
+    if (!is_refusal(response))
+        return words;
+    bool reads = text_equal(response->method, "GET") || text_equal(response->method, "HEAD");
+    const char *advice = "";
+    if (reads && !response->failure)
+        advice = repository->state->will_write
+                     ? "; if the repository does not exist yet, create it or allow this account to"
+                     : "; some registries also answer so for a repository that does not exist";
+    return arena_format(arena, "%s (asked %s%s)", words,
+                        authorizer_identity(repository->state->endpoint->authorizer), advice);
+}
+
+const char *registry_location(Arena *arena, const HttpResponse *response)
+{
+    const char *url = url_resolve(arena, response->url, http_header(response, "Location"));
+    if (!url || text_starts_with(url, "https:") || !text_starts_with(response->url, "https:"))
+        return url;
+    /* Behind a proxy that ends TLS, a registry may not know its own scheme. */
+    const char *secure = arena_format(arena, "https%s", url + sizeof "http" - 1);
+    return url_same_origin(secure, response->url) ? secure : NULL;
+}
+
+static void ignore_answer(const HttpResponse *response, void *context)
+{
+    (void)response;
+    (void)context;
+}
+
+void registry_cancel_upload(const Repository *repository, const char *location)
+{
+    Arena arena = {0};
+    HttpRequest request = registry_request(&arena, repository, true, "DELETE", location);
+    http_send(store_http(repository->store), &request, ignore_answer, NULL);
+    arena_free(&arena);
+}
+
+/* An arena of the operation's own would be too much for each of thousands that wait. */
+void registry_send(Operation *operation, const char *method, const char *url, size_t limit,
+                   HttpDone done)
+{
+    const Repository *repository = operation->repository;
+    Arena arena = {0};
+    HttpRequest request = registry_request(
+        &arena, repository, operation->writes || operation->asks_push_scope, method, url);
+    const char *headers[] = {ACCEPT_MANIFESTS ", application/json;q=0.5, */*;q=0.1", NULL};
+    if (text_equal(method, "PUT")) {
+        headers[0] = arena_format(&arena, "Content-Type: %s", operation->manifest->media_type);
+        request.body = operation->manifest->bytes;
+    }
+    request.headers = headers;
+    request.limit = limit;
+    http_send(store_http(repository->store), &request, done, operation);
+    arena_free(&arena);
+}
+
+static void send_to(Operation *operation, const char *method, const char *collection, size_t limit,
+                    HttpDone done)
+{
+    Arena arena = {0};
+    const char *url = arena_format(&arena, "%s/%s/%s", operation->repository->state->location,
+                                   collection, operation->reference ? operation->reference : "");
+    registry_send(operation, method, url, limit, done);
+    arena_free(&arena);
+}
+
+static void note_status(Operation *operation, const HttpResponse *response)
+{
+    operation->reply.status = response->status;
+    operation->reply.code = http_error_code(store_arena(operation->repository->store), response);
+}
+
+void registry_fail(Operation *operation, const HttpResponse *response)
+{
+    Repository *repository = operation->repository;
+    if (is_refusal(response) && !response->failure && repository->state->will_write &&
+        store_is_dry_run(repository->store) && !operation->asks_push_scope) {
+        operation->asks_push_scope = true;
+        operation->step(operation);
+        return;
+    }
+    note_status(operation, response);
+    operation_fail(operation, "%s", registry_explain(&operation->scratch, repository, response));
+}
+
+void registry_distrust(Operation *operation, const HttpResponse *response, const char *reason)
+{
+    if (!http_retry(response, reason))
+        operation_fail(operation, "%s", reason);
+}
+
+/* Ends the operation unless the answer is a success. */
+static bool was_found(Operation *operation, const HttpResponse *response)
+{
+    note_status(operation, response);
+    if (http_succeeded(response))
+        return true;
+    if (response->status == 404)
+        operation_absent(operation);
+    else
+        registry_fail(operation, response);
+    return false;
+}
+
+static void on_plain_answer(const HttpResponse *response, void *context)
+{
+    if (was_found(context, response))
+        operation_succeed(context);
+}
+
+static const char *announced_digest(const HttpResponse *response)
+{
+    const char *digest = http_header(response, "Docker-Content-Digest");
+    return digest_is_valid(digest) ? digest : NULL;
+}
+
+/* Reading manifests */
+
+static void on_manifest(const HttpResponse *response, void *context)
+{
+    Operation *operation = context;
+    if (!was_found(operation, response))
+        return;
+    const char *type = http_header(response, "Content-Type");
+    const char *expected =
+        operation_is_by_digest(operation) ? operation->reference : announced_digest(response);
+    bool is_whole = text_equal(expected, digest_of(&operation->scratch, response->body));
+    /* The digest of an old signed manifest is not that of its bytes. */
+    bool is_schema_1 =
+        type && text_starts_with(type, "application/vnd.docker.distribution.manifest.v1");
+    if (expected && !is_whole && !is_schema_1) {
+        registry_distrust(operation, response, "the manifest's bytes do not match its digest");
+        return;
+    }
+    Error error;
+    const Manifest *manifest = manifest_parse(operation->results, response->body, type, &error);
+    if (manifest && (is_whole || !expected)) {
+        operation->reply.manifest = manifest;
+        operation->reply.digest = manifest->digest;
+        operation_succeed(operation);
+    } else if (is_schema_1) {
+        operation_fail(operation, "it is a Docker schema 1 manifest, which is not supported");
+    } else if (is_whole) {
+        operation_fail(operation, "%s", error.message);
+    } else {
+        registry_distrust(operation, response, error.message);
+    }
+}
+
+static void get_manifest(Operation *operation)
+{
+    send_to(operation, "GET", "manifests", MANIFEST_SIZE_LIMIT, on_manifest);
+}
+
+static void on_manifest_head(const HttpResponse *response, void *context)
+{
+    Operation *operation = context;
+    if (!was_found(operation, response))
+        return;
+    const char *digest =
+        operation_is_by_digest(operation) ? operation->reference : announced_digest(response);
+    if (!digest) {
+        get_manifest(operation);
+        return;
+    }
+    operation->reply.digest = arena_strdup(operation->results, digest);
+    operation_succeed(operation);
+}
+
+static void head_manifest(Operation *operation)
+{
+    send_to(operation, "HEAD", "manifests", 0, on_manifest_head);
+}
+
+/* Writing manifests */
+
+bool reply_lacks_content(const Reply *reply)
+{
+    return text_equal(reply->code, "MANIFEST_BLOB_UNKNOWN") ||
+           text_equal(reply->code, "BLOB_UNKNOWN");
+}
+
+typedef struct {
+    Operation *operation;
+    const char *refusal;
+} Doubt;
+
+static void on_tag_checked(const Reply *reply, void *context)
+{
+    const Doubt *doubt = context;
+    Operation *operation = doubt->operation;
+    if (reply->outcome == REPLY_OK && text_equal(reply->digest, operation->manifest->digest))
+        operation_succeed(operation);
+    else
+        operation_fail(operation, "%s", doubt->refusal);
+}
+
+/* Where tags are immutable, a write whose answer was lost is refused when it is sent again. */
+static void check_refused_write(Operation *operation, const HttpResponse *response)
+{
+    Doubt *doubt = ARENA_NEW(&operation->scratch, Doubt);
+    *doubt =
+        (Doubt){operation, registry_explain(&operation->scratch, operation->repository, response)};
+    store_head_manifest(operation->repository, operation->reference, on_tag_checked, doubt);
+}
+
+static void on_manifest_put(const HttpResponse *response, void *context)
+{
+    Operation *operation = context;
+    int status = response->status;
+    note_status(operation, response);
+    if (http_succeeded(response)) {
+        const char *stored = announced_digest(response);
+        if (http_header(response, "OCI-Subject"))
+            operation->repository->state->referrers_api = SUPPORT_YES;
+        if (stored && !text_equal(stored, operation->manifest->digest))
+            operation_fail(operation, "the registry stored %s, and %s was sent", stored,
+                           operation->manifest->digest);
+        else
+            operation_succeed(operation);
+    } else if (reply_lacks_content(&operation->reply)) {
+        if (++operation->retries > LACKING_CONTENT_RETRIES ||
+            !http_retry(response, "the registry misses something that the manifest names"))
+            registry_fail(operation, response);
+    } else if (status == 400 || status == 403 || status == 405 || status == 409 || status == 412) {
+        check_refused_write(operation, response);
+    } else {
+        registry_fail(operation, response);
+    }
+}
+
+static void put_manifest(Operation *operation)
+{
+    send_to(operation, "PUT", "manifests", 0, on_manifest_put);
+}
+
+static void delete_manifest(Operation *operation)
+{
+    send_to(operation, "DELETE", "manifests", 0, on_plain_answer);
+}
+
+/* Blobs */
+
+static void head_blob(Operation *operation)
+{
+    send_to(operation, "HEAD", "blobs", 0, on_plain_answer);
+}
+
+static void on_blob(const HttpResponse *response, void *context)
+{
+    Operation *operation = context;
+    if (!was_found(operation, response))
+        return;
+    Bytes body = response->body;
+    operation->reply.digest = digest_of(operation->results, body);
+    if (!text_equal(operation->reply.digest, operation->reference)) {
+        registry_distrust(operation, response, "its bytes do not match its digest");
+        return;
+    }
+    operation->reply.bytes =
+        (Bytes){arena_strndup(operation->results, body.data, body.length), body.length};
+    operation_succeed(operation);
+}
+
+static void get_blob(Operation *operation)
+{
+    send_to(operation, "GET", "blobs", CONFIG_SIZE_LIMIT, on_blob);
+}
+
+static void on_probe(const HttpResponse *response, void *context)
+{
+    Operation *operation = context;
+    if (!http_succeeded(response)) {
+        registry_fail(operation, response);
+        return;
+    }
+    const char *location = registry_location(&operation->scratch, response);
+    if (location)
+        registry_cancel_upload(operation->repository, location);
+    operation_succeed(operation);
+}
+
+static void probe_push(Operation *operation)
+{
+    send_to(operation, "POST", "blobs/uploads", 0, on_probe);
+}
+
+const Backend REGISTRY_BACKEND = {
+    .head_manifest = head_manifest,
+    .get_manifest = get_manifest,
+    .put_manifest = put_manifest,
+    .delete_manifest = delete_manifest,
+    .head_blob = head_blob,
+    .get_blob = get_blob,
+    .list_tags = registry_list_tags,
+    .list_referrers = registry_list_referrers,
+    .probe_push = probe_push,
+};

@@ -1,0 +1,19 @@
+/* What a Store is made of, for store.c and operations.c. */
+#ifndef VSPEC_RUNTIME_STORE_SESSION_H
+#define VSPEC_RUNTIME_STORE_SESSION_H
+
+#include "runtime/store/backend.h"
+
+struct Store {
+    Arena arena;
+    StoreOptions options;
+    Http *http;
+    Redirects redirects;
+    Table endpoints;
+    Table repositories;
+    VEC(Repository *) opened;
+    Table cached_blobs; /* Bytes, by digest */
+    size_t cached_size;
+};
+
+#endif

@@ -1,0 +1,223 @@
+/* The session: routes, credentials and repositories. */
+#include "runtime/store/store.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "runtime/http/url.h"
+#include "runtime/store/layout.h"
+#include "runtime/store/session.h"
+
+static bool read_redirects(Store *store, const StoreOptions *options, Error *error)
+{
+    Arena *arena = &store->arena;
+    const char *variable = text_from_env("VSPEC_REDIRECT");
+    Strings rules = variable ? text_split(arena, variable, ',') : (Strings){0};
+    for (size_t i = 0; i < rules.count; i++)
+        if (*text_trim(arena, rules.items[i]) &&
+            !redirects_add(arena, &store->redirects, rules.items[i], error))
+            return FAIL_IN(error, "VSPEC_REDIRECT");
+    /* Whoever set it meant to stay away from production. */
+    if (variable && !store->redirects.count)
+        return FAIL(error, "VSPEC_REDIRECT is set, but holds no HOST=TARGET");
+    for (size_t i = 0; i < options->redirects.count; i++)
+        if (!redirects_add(arena, &store->redirects, options->redirects.items[i], error))
+            return false;
+    return store->redirects.count || !options->default_redirect ||
+           redirects_add(arena, &store->redirects, options->default_redirect, error);
+}
+
+Store *store_open(const StoreOptions *options, Error *error)
+{
+    Store *store = checked_calloc(1, sizeof *store);
+    store->options = *options;
+    store->http = http_new(options->dry_run);
+    if (read_redirects(store, options, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    if (http_request_count(store->http))
+        log_detail("%zu requests", http_request_count(store->http));
+    for (size_t i = 0; i < store->opened.count; i++)
+        layout_release(store->opened.items[i]);
+    http_free(store->http);
+    arena_free(&store->arena);
+    free(store);
+}
+
+void store_wait(Store *store)
+{
+    http_wait(store->http);
+}
+
+void store_keep(const Reply *reply, void *context)
+{
+    *(Reply *)context = *reply;
+}
+
+Http *store_http(Store *store)
+{
+    return store->http;
+}
+
+Arena *store_arena(Store *store)
+{
+    return &store->arena;
+}
+
+bool store_is_redirected(const Store *store)
+{
+    return store->redirects.count > 0;
+}
+
+bool store_is_dry_run(const Store *store)
+{
+    return store->options.dry_run;
+}
+
+/* Routes */
+
+bool store_route(Store *store, const char *host, Route *route, Error *error)
+{
+    if (!route_find(&store->arena, &store->redirects, host, route, error))
+        return false;
+    const StoreOptions *options = &store->options;
+    const char *kind =
+        !route->redirected && options->kind ? options->kind(options->context, host) : NULL;
+    return !kind || registry_kind_parse(kind, &route->kind) ||
+           FAIL(error, "%s is of the kind \"%s\", which this vspec does not know", host, kind);
+}
+
+const char *store_route_url(Store *store, const char *url, Error *error)
+{
+    Url parsed;
+    Route route;
+    if (!url_parse(&store->arena, url, &parsed)) {
+        error_set(error, "\"%s\" is no HTTP or HTTPS URL", strchr(url, '@') ? "..." : url);
+        return NULL;
+    }
+    if (!store_is_redirected(store))
+        return arena_strdup(&store->arena, url);
+    if (!store_route(store, parsed.host, &route, error))
+        return NULL;
+    if (route.folder) {
+        error_set(error, "%s is redirected to a folder, which can only stand in for a registry",
+                  parsed.host);
+        return NULL;
+    }
+    return arena_format(&store->arena, "%s%s", route.url, parsed.rest);
+}
+
+const char *repository_api_url(const Repository *repository, const char *origin)
+{
+    Store *store = repository->store;
+    if (!repository->route.redirected)
+        return origin;
+    Url parsed;
+    const Route *route = url_parse(&store->arena, origin, &parsed)
+                             ? redirects_find(&store->redirects, parsed.host)
+                             : NULL;
+    return route && route->url ? route->url : repository->route.url;
+}
+
+/* Endpoints */
+
+static bool look_up_credentials(void *context, Credentials *credentials, Error *error)
+{
+    const Endpoint *endpoint = context;
+    Store *store = endpoint->store;
+    const StoreOptions *options = &store->options;
+    const char *host = endpoint->route.host;
+    if (!endpoint->route.redirected && options->login &&
+        !options->login(options->context, &store->arena, host, credentials, error))
+        return false;
+    return !credentials_are_anonymous(credentials) ||
+           credentials_from_docker(&store->arena, host, credentials, error);
+}
+
+static Endpoint *find_endpoint(Store *store, const Route *route, Error *error)
+{
+    Arena *arena = &store->arena;
+    const char *key = route->folder ? route->folder : route->url;
+    Endpoint *endpoint = table_get(&store->endpoints, key);
+    if (endpoint)
+        return endpoint;
+    endpoint = ARENA_NEW(arena, Endpoint);
+    *endpoint = (Endpoint){.store = store, .route = *route};
+    if (route->url) {
+        if (!route->plain_http && !trust_load(arena, route->host, &endpoint->trust, error))
+            return NULL;
+        AuthorizerOptions options = {route->url, &endpoint->trust, look_up_credentials, endpoint};
+        endpoint->authorizer = authorizer_new(store->http, arena, &options);
+    }
+    table_put(arena, &store->endpoints, key, endpoint);
+    return endpoint;
+}
+
+bool store_credentials(Store *store, const char *host, Credentials *credentials, Error *error)
+{
+    *credentials = (Credentials){0};
+    Route route;
+    const Endpoint *endpoint =
+        store_route(store, host, &route, error) ? find_endpoint(store, &route, error) : NULL;
+    return endpoint && (!endpoint->authorizer ||
+                        authorizer_credentials(endpoint->authorizer, credentials, error));
+}
+
+/* Repositories */
+
+/* A path becomes part of a URL or of a file's name. */
+static bool is_safe_path(Arena *arena, const char *path)
+{
+    Strings parts = text_split(arena, path, '/');
+    for (size_t i = 0; i < parts.count; i++)
+        if (!char_is_alnum(*parts.items[i]) || !text_is_made_of(parts.items[i], TEXT_ALNUM "._-"))
+            return false;
+    return true;
+}
+
+static Repository *open_repository(Store *store, const char *host, const char *path, Error *error)
+{
+    Arena *arena = &store->arena;
+    Route route;
+    bool ok = (is_safe_path(arena, path) || FAIL(error, "\"%s\" cannot name a repository", path)) &&
+              store_route(store, host, &route, error);
+    Endpoint *endpoint = ok ? find_endpoint(store, &route, error) : NULL;
+    if (!endpoint)
+        return NULL;
+    RepositoryState *state = ARENA_NEW(arena, RepositoryState);
+    state->endpoint = endpoint;
+    state->backend = route.folder ? &LAYOUT_BACKEND : &REGISTRY_BACKEND;
+    state->location = route.folder ? path_join(arena, route.folder, path)
+                                   : arena_format(arena, "%s/v2/%s", route.url, path);
+    Repository *repository = ARENA_NEW(arena, Repository);
+    *repository = (Repository){.store = store,
+                               .host = arena_strdup(arena, host),
+                               .path = arena_strdup(arena, path),
+                               .name = arena_format(arena, "%s/%s", host, path),
+                               .route = route,
+                               .state = state};
+    table_put(arena, &store->repositories, repository->name, repository);
+    VEC_PUSH(arena, &store->opened, repository);
+    return repository;
+}
+
+Repository *store_repository(Store *store, const char *host, const char *path, Error *error)
+{
+    Arena arena = {0};
+    Repository *known = table_get(&store->repositories, arena_format(&arena, "%s/%s", host, path));
+    arena_free(&arena);
+    return known ? known : open_repository(store, host, path, error);
+}
+
+void repository_will_write(Repository *repository)
+{
+    repository->state->will_write = true;
+}
