@@ -3,7 +3,13 @@
 #ifndef VSPEC_PLAN_GRAPH_H
 #define VSPEC_PLAN_GRAPH_H
 
+#include "common/table.h"
 #include "plan/plan.h"
+
+enum {
+    GRAPH_JOB_LIMIT = 1000, /* in one lane; more than any CI system takes */
+    JOB_ID_LIMIT = 64
+};
 
 typedef enum {
     JOB_START,
@@ -66,8 +72,20 @@ typedef struct {
     Jobs jobs;
 } Graph;
 
-/* NULL when jobs wait for each other in a circle; `place` is then that of one of them. */
+typedef VEC(const Graph *) Graphs;
+
+/* How many jobs graph_of_lane would give, at a cost that is linear in them. */
+size_t graph_job_count(const Plan *plan, const Lane *lane);
+/* NULL when there are too many jobs, or they wait for each other in a circle. `place` is then
+ * where to say so. */
 Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *place, Error *error);
+
+/* The edge from `job` to `earlier`, or NULL. */
+const Edge *job_edge(const Job *job, const Job *earlier);
+
+/* `wanted` in letters, digits, "_" and "-", at most `limit` long, and new to `taken` whatever the
+ * case. It is added there. */
+const char *graph_identifier(Arena *arena, Table *taken, const char *wanted, size_t limit);
 
 /* The job's command line, from "vspec" on, as plan/protocol.h states it. */
 Strings job_command(Arena *arena, const Graph *graph, const Job *job, const char *plan_path);

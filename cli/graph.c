@@ -1,0 +1,65 @@
+#include <stdio.h>
+
+#include "cli/load.h"
+#include "compiler/emit/drawing.h"
+
+static Status unknown_lane(const Invocation *call, const Plan *plan, const char *wanted)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < plan->lanes.count; i++)
+        strings_push(call->arena, &names, plan->lanes.items[i].name);
+    return command_misused(call, "there is no lane `%s`; the lanes are %s", wanted,
+                           strings_join(call->arena, &names, ", "));
+}
+
+static Status draw(const Invocation *call, const Plan *plan, bool dot)
+{
+    const char *wanted = option_value(call, "lane");
+    if (wanted && !plan_lane(plan, wanted))
+        return unknown_lane(call, plan, wanted);
+    Graphs graphs = {0};
+    for (size_t i = 0; i < plan->lanes.count; i++) {
+        const Lane *lane = &plan->lanes.items[i];
+        if (wanted && !text_equal(lane->name, wanted))
+            continue;
+        Span place;
+        Error error;
+        const Graph *graph = graph_of_lane(call->arena, plan, lane, &place, &error);
+        if (!graph)
+            return command_failed(call, &error);
+        VEC_PUSH(call->arena, &graphs, graph);
+    }
+    fputs((dot ? drawing_dot : drawing_mermaid)(call->arena, &graphs), stdout);
+    return STATUS_DONE;
+}
+
+static Status run_graph(const Invocation *call)
+{
+    const char *format = option_value(call, "format");
+    bool dot = text_equal(format, "dot");
+    if (format && !dot && !text_equal(format, "mermaid"))
+        return command_misused(call, "--format is `mermaid` or `dot`, not `%s`", format);
+    Strings paths = {0};
+    Loaded loaded;
+    Status status = load_paths(call, &paths);
+    if (status == STATUS_DONE)
+        status = load_plan(call, paths.items[0], &loaded);
+    return status == STATUS_DONE ? draw(call, loaded.plan, dot) : status;
+}
+
+const Command graph_command = {
+    .name = "graph",
+    .arguments = "[FILE]",
+    .summary = "draw the jobs of each lane, and what they wait for",
+    .details = "Gates are yellow, and jobs that publish or delete are green. A dashed arrow holds "
+               "even after a failure. GitHub draws Mermaid in a `mermaid` code block, and Graphviz "
+               "draws DOT.",
+    .example = "vspec graph --lane release\nvspec graph --format dot | dot -Tsvg >jobs.svg",
+    .options =
+        (const Option[]){
+            {"lane", "NAME", "draw only this lane"},
+            {"format", "FORMAT", "mermaid (the default) or dot"},
+            {0},
+        },
+    .run = run_graph,
+};

@@ -1,0 +1,86 @@
+#include "compiler/emit/backend.h"
+
+const char *backend_command(const Emitter *emitter, const Graph *graph, const Job *job)
+{
+    Strings words = job_command(emitter->arena, graph, job, emitter->plan_path);
+    for (size_t i = 0; i < words.count; i++)
+        words.items[i] = text_shell_word(emitter->arena, words.items[i]);
+    return strings_join(emitter->arena, &words, " ");
+}
+
+JobAccess backend_access(const Emitter *emitter, const Graph *graph, const Job *job)
+{
+    JobAccess access = job_access(emitter->arena, graph, job);
+    Span span =
+        emitter->plan->github ? emitter->plan->github->span : emitter->plan->buildkite->span;
+    for (size_t i = 0; i < access.secrets.count; i++) {
+        const char *name = access.secrets.items[i];
+        if (text_starts_with(name, "VSPEC_") || text_equal(name, "PATH") ||
+            text_equal(name, "HOME"))
+            diagnostic_help(
+                diagnostics_error(emitter->diagnostics, span,
+                                  "`secret(%s)` would replace a variable that jobs need", name),
+                "a secret reaches a job as the variable of its name; rename it");
+        else if (strings_contain(&access.variables, name))
+            diagnostic_help(diagnostics_error(emitter->diagnostics, span,
+                                              "one job uses both `secret(%s)` and `var(%s)`", name,
+                                              name),
+                            "each reaches a job as the variable of its name; rename one");
+    }
+    return access;
+}
+
+bool backend_asks_version(const Lane *lane)
+{
+    return lane_has_version(lane) && !lane->version_command;
+}
+
+bool backend_has_artifacts(const Job *job)
+{
+    return job->task && job->task->artifacts.count > 0;
+}
+
+ArtifactSources backend_artifact_sources(Arena *arena, const Job *job)
+{
+    ArtifactSources sources = {0};
+    Table seen = {0};
+    if (job->kind != JOB_BUILD && !job->task && !job->upload)
+        return sources;
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Edge *edge = &job->needs.items[i];
+        /* A test leaves no archive where nothing is pushed. */
+        bool may_be_absent = edge->kind == EDGE_AFTER || edge->job->kind == JOB_TEST;
+        if (backend_has_artifacts(edge->job) && table_add(arena, &seen, edge->job->task->name))
+            VEC_PUSH(arena, &sources, (ArtifactSource){edge->job->task->name, may_be_absent});
+    }
+    return sources;
+}
+
+Yaml *backend_copy(Arena *arena, const Yaml *node)
+{
+    if (yaml_is_scalar(node))
+        return (node->kind == YAML_KIND_TEXT ? yaml_text : yaml_plain)(arena, node->text);
+    Yaml *copy = node->kind == YAML_KIND_MAP ? yaml_map(arena) : yaml_list(arena);
+    for (size_t i = 0; i < node->children.count; i++)
+        yaml_push(arena, copy, backend_copy(arena, node->children.items[i]));
+    return copy;
+}
+
+void backend_merge(Arena *arena, Yaml *map, const Yaml *raw)
+{
+    for (size_t i = 0; i < yaml_count(raw); i++) {
+        const char *key = yaml_key_at(raw, i)->text;
+        Yaml *ours = yaml_get(map, key);
+        Yaml *theirs = backend_copy(arena, yaml_at(raw, i));
+        if (ours && ours->kind == YAML_KIND_MAP && theirs->kind == YAML_KIND_MAP) {
+            backend_merge(arena, ours, theirs);
+        } else if (ours && ours->kind == YAML_KIND_LIST && theirs->kind == YAML_KIND_LIST) {
+            for (size_t item = 0; item < yaml_count(theirs); item++)
+                yaml_push(arena, ours, yaml_at(theirs, item));
+        } else if (ours && ours->kind == YAML_KIND_LIST && yaml_is_scalar(theirs)) {
+            yaml_push(arena, ours, theirs);
+        } else {
+            yaml_set(arena, map, key, theirs);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+/* What a back end is given, and the helpers that back ends share. All lives in `arena`. */
+#ifndef VSPEC_COMPILER_EMIT_BACKEND_H
+#define VSPEC_COMPILER_EMIT_BACKEND_H
+
+#include "grammar/diagnostics.h"
+#include "plan/graph.h"
+
+enum {
+    BUILDKITE_JOB_LIMIT = 500, /* in one upload, so over all lanes */
+    GITHUB_JOB_LIMIT = 256     /* in one workflow */
+};
+
+/* The script that puts vspec on the PATH stands once in a file, in this variable. */
+#define ENV_SETUP "VSPEC_SETUP"
+#define RUN_SETUP "eval \"$" ENV_SETUP "\""
+
+typedef struct {
+    Arena *arena;
+    const Plan *plan;
+    Diagnostics *diagnostics;
+    const char *spec_path; /* from the root, and so is plan_path */
+    const char *plan_path;
+    const char *plan_id;
+    Graphs graphs; /* one for each lane */
+} Emitter;
+
+Yaml *buildkite_pipeline(const Emitter *emitter);
+Yaml *github_workflow(const Emitter *emitter, const Graph *graph, const char *path);
+
+/* POSIX shell that leaves vspec on the PATH, or fails. `setup` is the CI system's, or NULL. */
+const char *bootstrap_script(const Emitter *emitter, const char *setup);
+
+/* The job's command as one line of shell. */
+const char *backend_command(const Emitter *emitter, const Graph *graph, const Job *job);
+/* job_access, after reporting the names that vspec keeps for itself. */
+JobAccess backend_access(const Emitter *emitter, const Graph *graph, const Job *job);
+/* Whether a person who starts the lane must give its version. */
+bool backend_asks_version(const Lane *lane);
+
+typedef struct {
+    const char *block;  /* the name of a step or test */
+    bool may_be_absent; /* the job runs even when they failed */
+} ArtifactSource;
+
+typedef VEC(ArtifactSource) ArtifactSources;
+
+bool backend_has_artifacts(const Job *job);
+/* The blocks whose artifacts the job unpacks. */
+ArtifactSources backend_artifact_sources(Arena *arena, const Job *job);
+
+/* Merges raw YAML, which may be NULL, into a map: maps merge by key, lists grow, and anything
+ * else is replaced. */
+void backend_merge(Arena *arena, Yaml *map, const Yaml *raw);
+/* A copy that the writer may annotate without changing the plan. */
+Yaml *backend_copy(Arena *arena, const Yaml *node);
+
+#endif

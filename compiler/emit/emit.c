@@ -1,0 +1,145 @@
+#include "compiler/emit/emit.h"
+
+#include <string.h>
+
+#include "common/files.h"
+#include "compiler/emit/backend.h"
+#include "plan/plan_file.h"
+
+static const char *workflow_path(Arena *arena, const Plan *plan, const Lane *lane)
+{
+    return path_clean(arena, text_replace(arena, plan->github->path, "{lane}", lane->name));
+}
+
+Strings emit_pipeline_paths(Arena *arena, const Plan *plan)
+{
+    Strings paths = {0};
+    if (plan->buildkite)
+        strings_push(arena, &paths, path_clean(arena, plan->buildkite->path));
+    for (size_t i = 0; plan->github && i < plan->lanes.count; i++)
+        strings_push(arena, &paths, workflow_path(arena, plan, &plan->lanes.items[i]));
+    return paths;
+}
+
+/* Counts first, since a graph costs more than its jobs. */
+static void check_job_limits(const Emitter *emitter)
+{
+    const Plan *plan = emitter->plan;
+    const char *help = "move some images or lanes to a spec of their own";
+    size_t total = 0;
+    for (size_t i = 0; i < plan->lanes.count; i++) {
+        const Lane *lane = &plan->lanes.items[i];
+        size_t count = graph_job_count(plan, lane);
+        total += count + backend_asks_version(lane);
+        if (plan->github && count > GITHUB_JOB_LIMIT)
+            diagnostic_help(diagnostics_error(
+                                emitter->diagnostics, lane->span,
+                                "lane `%s` has %zu jobs, and the limit of a GitHub workflow is %d",
+                                lane->name, count, GITHUB_JOB_LIMIT),
+                            "%s", help);
+    }
+    if (plan->buildkite && total > BUILDKITE_JOB_LIMIT)
+        diagnostic_help(diagnostics_error(
+                            emitter->diagnostics, plan->buildkite->span,
+                            "the pipeline has %zu jobs, and the limit of a Buildkite upload is %d",
+                            total, BUILDKITE_JOB_LIMIT),
+                        "%s", help);
+}
+
+static void make_graphs(Emitter *emitter)
+{
+    for (size_t i = 0; i < emitter->plan->lanes.count; i++) {
+        Span place;
+        Error error;
+        const Graph *graph = graph_of_lane(emitter->arena, emitter->plan,
+                                           &emitter->plan->lanes.items[i], &place, &error);
+        if (graph)
+            VEC_PUSH(emitter->arena, &emitter->graphs, graph);
+        else
+            diagnostics_error(emitter->diagnostics, place, "%s", error.message);
+    }
+}
+
+static const char *header(const Emitter *emitter)
+{
+    return arena_format(emitter->arena,
+                        GENERATED_MARK "%s\nDo not edit: change the spec, and run `vspec compile`.",
+                        emitter->spec_path);
+}
+
+static void add_file(const Emitter *emitter, Generated *generated, const char *path,
+                     const Yaml *document, Span span)
+{
+    Arena *arena = emitter->arena;
+    Error error;
+    /* Some file systems do not tell upper case from lower. */
+    const char *folded = text_lower(arena, path);
+    bool taken = text_equal(folded, text_lower(arena, generated->spec));
+    for (size_t i = 0; i < generated->files.count && !taken; i++)
+        taken = text_equal(folded, text_lower(arena, generated->files.items[i].path));
+    if (taken) {
+        diagnostics_error(emitter->diagnostics, span, "two files would have the path `%s`", path);
+        return;
+    }
+    const char *text = yaml_write(arena, document, header(emitter), &error);
+    if (text)
+        VEC_PUSH(arena, &generated->files, (GeneratedFile){path, text});
+    else
+        diagnostics_error(emitter->diagnostics, span, "%s: %s", path, error.message);
+}
+
+static bool add_plan(Emitter *emitter, Generated *generated)
+{
+    Error error;
+    const char *text = plan_write(emitter->arena, emitter->plan, header(emitter), &error);
+    if (!text) {
+        diagnostics_error(emitter->diagnostics, (Span){0}, "%s", error.message);
+        return false;
+    }
+    emitter->plan_id = plan_id(emitter->arena, text, strlen(text));
+    VEC_PUSH(emitter->arena, &generated->files, (GeneratedFile){emitter->plan_path, text});
+    return true;
+}
+
+static void add_pipelines(const Emitter *emitter, Generated *generated)
+{
+    const Plan *plan = emitter->plan;
+    if (plan->buildkite)
+        add_file(emitter, generated, path_clean(emitter->arena, plan->buildkite->path),
+                 buildkite_pipeline(emitter), plan->buildkite->span);
+    for (size_t i = 0; plan->github && i < emitter->graphs.count; i++) {
+        const Graph *graph = emitter->graphs.items[i];
+        const char *path = workflow_path(emitter->arena, plan, graph->lane);
+        add_file(emitter, generated, path, github_workflow(emitter, graph, path),
+                 plan->github->span);
+    }
+}
+
+static const char *plan_path_of(Arena *arena, const char *spec_path)
+{
+    size_t length = strlen(spec_path);
+    if (text_ends_with(spec_path, ".vspec"))
+        length -= strlen(".vspec");
+    return arena_format(arena, "%.*s.plan.yaml", (int)length, spec_path);
+}
+
+bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Generated *generated)
+{
+    const char *spec = diagnostics->source->path;
+    *generated = (Generated){
+        .root = path_clean(arena, path_join(arena, path_folder(arena, spec), plan->root))};
+    generated->spec = path_relative(arena, generated->root, spec);
+    Emitter emitter = {.arena = arena,
+                       .plan = plan,
+                       .diagnostics = diagnostics,
+                       .spec_path = generated->spec,
+                       .plan_path = plan_path_of(arena, generated->spec)};
+    bool has_pipelines = plan->buildkite || plan->github;
+    if (has_pipelines)
+        check_job_limits(&emitter);
+    if (has_pipelines && diagnostics->errors == 0)
+        make_graphs(&emitter);
+    if (diagnostics->errors == 0 && add_plan(&emitter, generated))
+        add_pipelines(&emitter, generated);
+    return diagnostics->errors == 0;
+}

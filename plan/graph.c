@@ -1,0 +1,231 @@
+/* Which jobs a lane has. graph_edges.c says what each waits for. */
+#include "plan/graph.h"
+
+#include <string.h>
+
+#include "common/sha256.h"
+#include "plan/graph_steps.h"
+#include "plan/outputs.h"
+
+enum {
+    SUFFIX_DIGITS = 6
+};
+
+typedef struct {
+    Arena *arena;
+    Graph *graph;
+    Table ids;
+    Table gates; /* those that have their job */
+} Maker;
+
+const char *graph_identifier(Arena *arena, Table *taken, const char *wanted, size_t limit)
+{
+    char *legal = arena_strdup(arena, wanted);
+    for (char *at = legal; *at; at++)
+        if (!char_is_alnum(*at) && *at != '_')
+            *at = '-';
+    const char *id = arena_format(arena, "%.*s", (int)limit, legal);
+    /* A hash rather than a count, so that one more job renames no other. */
+    for (const char *seed = wanted; !table_add(arena, taken, text_lower(arena, id));
+         seed = arena_format(arena, "%s %s", wanted, id)) {
+        const char *hash = sha256_hex(arena, seed, strlen(seed));
+        id = arena_format(arena, "%.*s-%.*s", (int)limit - SUFFIX_DIGITS - 1, legal, SUFFIX_DIGITS,
+                          hash);
+    }
+    return id;
+}
+
+/* The words that are not empty, with spaces between them. */
+static const char *phrase(Arena *arena, const char *first, const char *second, const char *third)
+{
+    const char *words[] = {first, second, third};
+    Strings kept = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (!text_is_empty(words[i]))
+            strings_push(arena, &kept, words[i]);
+    return strings_join(arena, &kept, " ");
+}
+
+static Job *add_job(Maker *maker, JobKind kind, const char *verb, const char *subject)
+{
+    static const JobSettings no_settings;
+    Arena *arena = maker->arena;
+    Job *job = ARENA_NEW(arena, Job);
+    job->kind = kind;
+    job->position = maker->graph->jobs.count;
+    job->label = phrase(arena, verb, subject, NULL);
+    job->id = graph_identifier(arena, &maker->ids,
+                               phrase(arena, text_lower(arena, verb), subject, NULL), JOB_ID_LIMIT);
+    job->settings = &no_settings;
+    job->span = maker->graph->lane->span;
+    VEC_PUSH(arena, &maker->graph->jobs, job);
+    return job;
+}
+
+/* The gate of that name, whose job is made on first use. NULL for no name. */
+static const Gate *use_gate(Maker *maker, const char *name)
+{
+    const Gate *gate = name ? plan_gate(maker->graph->plan, name) : NULL;
+    if (gate && table_add(maker->arena, &maker->gates, gate->name)) {
+        Job *job = add_job(maker, JOB_GATE, "Gate", gate->name);
+        job->gate = gate;
+        job->span = gate->span;
+        if (!text_is_empty(gate->prompt))
+            job->label = gate->prompt;
+    }
+    return gate;
+}
+
+static const Variant *if_optional(const Variant *variant)
+{
+    return variant && variant->optional ? variant : NULL;
+}
+
+static void add_builds(Maker *maker, const Variant *variant)
+{
+    Arena *arena = maker->arena;
+    for (size_t i = 0; i < variant->cells.count; i++) {
+        const Cell *cell = &variant->cells.items[i];
+        const Gate *gate = use_gate(maker, cell->build_gate);
+        Job *job = add_job(maker, JOB_BUILD, "Build",
+                           phrase(arena, variant->image, variant->name, cell->arch));
+        job->cell = cell;
+        job->gate = gate;
+        job->optional = if_optional(variant);
+        job->settings = &cell->job;
+        job->span = cell->span;
+    }
+    if (variant_has_staging_index(variant)) {
+        Job *job =
+            add_job(maker, JOB_INDEX, "Index", phrase(arena, variant->image, variant->name, NULL));
+        VEC_PUSH(arena, &job->variants, variant);
+        job->optional = if_optional(variant);
+    }
+}
+
+static void add_task(Maker *maker, const Task *task)
+{
+    Arena *arena = maker->arena;
+    const Gate *gate = use_gate(maker, task->gate);
+    const char *subject = phrase(arena, task->name, task->variant, task->arch);
+    Job *job = task->image ? add_job(maker, JOB_TEST, "Test", subject)
+                           : add_job(maker, JOB_STEP, "Step", subject);
+    if (task->label)
+        job->label = phrase(arena, task->label, task->variant, task->arch);
+    else if (!task->image)
+        job->label = subject;
+    job->task = task;
+    job->gate = gate;
+    job->settings = &task->job;
+    job->span = task->span;
+    const Variant *variant =
+        task->image ? lane_variant(maker->graph->lane, task->image, task->variant) : NULL;
+    if (variant) {
+        job->cell = variant_cell(variant, task->arch);
+        job->optional = if_optional(variant);
+    }
+}
+
+/* A publish, and ahead of a gate the verify that tells the approver what it would do. */
+static void add_publish(Maker *maker, VariantList variants, const char *subject)
+{
+    const Variant *first = variants.items[0];
+    Job *verify = first->publish_gate ? add_job(maker, JOB_VERIFY, "Verify", subject) : NULL;
+    const Gate *gate = use_gate(maker, first->publish_gate);
+    Job *jobs[] = {add_job(maker, JOB_PUBLISH, "Publish", subject), verify};
+    for (size_t i = 0; i < COUNT_OF(jobs) && jobs[i]; i++) {
+        jobs[i]->variants = variants;
+        jobs[i]->gate = gate;
+        jobs[i]->optional = if_optional(first);
+    }
+}
+
+static bool add_publishes(Maker *maker)
+{
+    Arena *arena = maker->arena;
+    const Lane *lane = maker->graph->lane;
+    VEC(VariantList) groups = {0};
+    VariantList optional = {0};
+    for (size_t i = 0; i < lane->variants.count; i++) {
+        const Variant *variant = &lane->variants.items[i];
+        if (!variant_publishes(variant))
+            continue;
+        if (variant->optional) {
+            VEC_PUSH(arena, &optional, variant);
+            continue;
+        }
+        size_t group = 0;
+        while (group < groups.count &&
+               !text_equal(groups.items[group].items[0]->publish_gate, variant->publish_gate))
+            group++;
+        if (group == groups.count)
+            VEC_PUSH(arena, &groups, (VariantList){0});
+        VEC_PUSH(arena, &groups.items[group], variant);
+    }
+    for (size_t i = 0; i < groups.count; i++)
+        add_publish(maker, groups.items[i],
+                    groups.count > 1 ? groups.items[i].items[0]->publish_gate : NULL);
+    for (size_t i = 0; i < optional.count; i++) {
+        const Variant *variant = optional.items[i];
+        add_publish(maker, (VariantList){&optional.items[i], 1, 1},
+                    phrase(arena, variant->image, variant->name, NULL));
+    }
+    return groups.count + optional.count > 0;
+}
+
+static void add_jobs(Maker *maker)
+{
+    const Lane *lane = maker->graph->lane;
+    add_job(maker, JOB_START, "Start", NULL);
+    for (size_t i = 0; !lane->from && i < lane->variants.count; i++)
+        add_builds(maker, &lane->variants.items[i]);
+    for (size_t i = 0; i < lane->tasks.count; i++)
+        add_task(maker, &lane->tasks.items[i]);
+    if (add_publishes(maker) && lane->retain)
+        add_job(maker, JOB_PRUNE, "Prune", NULL);
+    for (size_t i = 0; i < lane->uploads.count; i++) {
+        const Upload *upload = &lane->uploads.items[i];
+        const Gate *gate = use_gate(maker, upload->gate);
+        Job *job = add_job(maker, JOB_UPLOAD, "Upload", upload->name);
+        job->upload = upload;
+        job->gate = gate;
+        job->span = upload->span;
+    }
+    for (size_t i = 0; i < lane->notes.count; i++) {
+        Job *job = add_job(maker, JOB_NOTE, "Note", lane->notes.items[i].name);
+        job->note = &lane->notes.items[i];
+        job->span = job->note->span;
+    }
+}
+
+size_t graph_job_count(const Plan *plan, const Lane *lane)
+{
+    Arena scratch = {0};
+    Graph graph = {.plan = plan, .lane = lane};
+    add_jobs(&(Maker){.arena = &scratch, .graph = &graph});
+    arena_free(&scratch);
+    return graph.jobs.count;
+}
+
+Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *place, Error *error)
+{
+    Graph *graph = ARENA_NEW(arena, Graph);
+    graph->plan = plan;
+    graph->lane = lane;
+    add_jobs(&(Maker){.arena = arena, .graph = graph});
+    if (graph->jobs.count > GRAPH_JOB_LIMIT) {
+        *place = lane->span;
+        error_set(error, "lane `%s` has %zu jobs, and the limit of a job graph is %d", lane->name,
+                  graph->jobs.count, GRAPH_JOB_LIMIT);
+        return NULL;
+    }
+    graph_link(arena, graph);
+    const Job *circular = graph_sort(arena, graph);
+    if (circular) {
+        *place = circular->span;
+        error_set(error, "in lane `%s`, the job `%s` would wait for itself", lane->name,
+                  circular->id);
+        return NULL;
+    }
+    return graph;
+}

@@ -1,0 +1,308 @@
+/* What each job waits for. A job names all that it relies on, even where one need implies
+ * another: Buildkite can open a gate early, and a GitHub job sees only its direct needs. */
+#include "plan/graph_steps.h"
+
+typedef struct {
+    Arena *arena;
+    const Jobs *jobs;
+} Linker;
+
+const Edge *job_edge(const Job *job, const Job *earlier)
+{
+    for (size_t i = 0; i < job->needs.count; i++)
+        if (job->needs.items[i].job == earlier)
+            return &job->needs.items[i];
+    return NULL;
+}
+
+static bool job_needs(const Job *job, const Job *earlier)
+{
+    const Edge *edge = job_edge(job, earlier);
+    return edge && edge->kind == EDGE_NEEDS;
+}
+
+/* The first edge between two jobs stands, so the strict ones are added first. */
+static void add_edge(const Linker *linker, Job *job, Job *earlier, EdgeKind kind)
+{
+    if (!job_edge(job, earlier))
+        VEC_PUSH(linker->arena, &job->needs, (Edge){earlier, kind});
+}
+
+/* Whether `candidate` is one of those meant by `subject`. */
+typedef bool JobFilter(const Job *candidate, const void *subject);
+
+/* Makes the job wait for all that pass the filter, and says whether any did. Optional variants
+ * hold nothing else back, so their jobs count only for their own, or where no other passes. */
+static bool wait_for(const Linker *linker, Job *job, JobFilter *filter, const void *subject,
+                     EdgeKind kind)
+{
+    bool found = false;
+    for (int with_optional = 0; with_optional <= 1 && !found; with_optional++)
+        for (size_t i = 0; i < linker->jobs->count; i++) {
+            Job *other = linker->jobs->items[i];
+            bool counts = with_optional || !other->optional || other->optional == job->optional;
+            if (counts && filter(other, subject)) {
+                add_edge(linker, job, other, kind);
+                found = true;
+            }
+        }
+    return found;
+}
+
+static bool is_gate(const Job *job, const void *gate)
+{
+    return job->kind == JOB_GATE && job->gate == gate;
+}
+
+static bool builds_cell(const Job *job, const void *cell)
+{
+    return job->kind == JOB_BUILD && job->cell == cell;
+}
+
+static bool is_block(const Job *job, const void *name)
+{
+    return (job->task && text_equal(job->task->name, name)) ||
+           (job->upload && text_equal(job->upload->name, name));
+}
+
+static bool publishes_image(const Job *job, const void *image)
+{
+    for (size_t i = 0; job->kind == JOB_PUBLISH && i < job->variants.count; i++)
+        if (text_equal(job->variants.items[i]->image, image))
+            return true;
+    return false;
+}
+
+/* The variant of a build, a staging index or a test. */
+static const Variant *staged_variant(const Job *job)
+{
+    if (job->kind == JOB_INDEX)
+        return job->variants.items[0];
+    return job->cell ? job->cell->variant : NULL;
+}
+
+static bool stages_image(const Job *job, const void *image)
+{
+    const Variant *variant = staged_variant(job);
+    return variant && text_equal(variant->image, image);
+}
+
+/* A test of any required variant holds back its whole image. */
+static bool prepares_variant(const Job *job, const Variant *variant)
+{
+    const Variant *own = staged_variant(job);
+    return own == variant ||
+           (job->kind == JOB_TEST && !job->optional && stages_image(job, variant->image));
+}
+
+static bool is_publish(const Job *job, const void *unused)
+{
+    (void)unused;
+    return job->kind == JOB_PUBLISH;
+}
+
+static bool is_main_publish(const Job *job, const void *unused)
+{
+    return is_publish(job, unused) && !job->optional;
+}
+
+static bool is_main_publish_behind(const Job *job, const void *gate)
+{
+    return is_main_publish(job, NULL) && job->gate == gate;
+}
+
+static bool verifies(const Job *job, const void *publish)
+{
+    return job->kind == JOB_VERIFY && job->variants.items == ((const Job *)publish)->variants.items;
+}
+
+/* An image stands for its publish or, where it has none, for all that stages and tests it. */
+static void wait_for_names(const Linker *linker, Job *job, const Strings *names, EdgeKind kind)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!wait_for(linker, job, is_block, names->items[i], kind) &&
+            !wait_for(linker, job, publishes_image, names->items[i], kind))
+            wait_for(linker, job, stages_image, names->items[i], kind);
+}
+
+static void wait_for_images(const Linker *linker, Job *job, const Entries *entries)
+{
+    for (size_t i = 0; job->cell && i < entries->count; i++)
+        if (entries->items[i].value.kind == VALUE_IMAGE)
+            wait_for(linker, job, builds_cell, cell_dependency(job->cell, &entries->items[i].value),
+                     EDGE_NEEDS);
+}
+
+static void link_build(const Linker *linker, Job *job)
+{
+    wait_for_names(linker, job, &job->cell->needs, EDGE_NEEDS);
+    wait_for_images(linker, job, &job->cell->args);
+    wait_for_images(linker, job, &job->cell->labels);
+    wait_for_images(linker, job, &job->cell->secrets);
+    wait_for_images(linker, job, &job->settings->env);
+}
+
+static void link_task(const Linker *linker, Job *job)
+{
+    if (job->cell)
+        wait_for(linker, job, builds_cell, job->cell, EDGE_NEEDS);
+    wait_for_images(linker, job, &job->settings->env);
+    wait_for_names(linker, job, &job->task->needs, EDGE_NEEDS);
+    wait_for_names(linker, job, &job->task->after, job->kind == JOB_TEST ? EDGE_NEEDS : EDGE_AFTER);
+}
+
+static void link_publish(const Linker *linker, Job *job)
+{
+    for (size_t i = 0; i < linker->jobs->count; i++)
+        for (size_t v = 0; v < job->variants.count; v++)
+            if (prepares_variant(linker->jobs->items[i], job->variants.items[v]))
+                add_edge(linker, job, linker->jobs->items[i], EDGE_NEEDS);
+    if (job->kind == JOB_VERIFY)
+        return;
+    wait_for(linker, job, verifies, job, EDGE_NEEDS);
+    if (job->optional && !wait_for(linker, job, is_main_publish_behind, job->gate, EDGE_ORDER))
+        wait_for(linker, job, is_main_publish, NULL, EDGE_ORDER);
+}
+
+static void link_job(const Linker *linker, Job *job)
+{
+    add_edge(linker, job, linker->jobs->items[0], EDGE_NEEDS);
+    if (job->gate && job->kind != JOB_GATE && job->kind != JOB_VERIFY)
+        wait_for(linker, job, is_gate, job->gate, EDGE_NEEDS);
+    switch (job->kind) {
+    case JOB_BUILD:
+        link_build(linker, job);
+        break;
+    case JOB_INDEX:
+        for (size_t i = 0; i < job->variants.items[0]->cells.count; i++)
+            wait_for(linker, job, builds_cell, &job->variants.items[0]->cells.items[i], EDGE_NEEDS);
+        break;
+    case JOB_TEST:
+    case JOB_STEP:
+        link_task(linker, job);
+        break;
+    case JOB_VERIFY:
+    case JOB_PUBLISH:
+        link_publish(linker, job);
+        break;
+    case JOB_PRUNE:
+        wait_for(linker, job, is_publish, NULL, EDGE_NEEDS);
+        break;
+    case JOB_UPLOAD:
+        wait_for_names(linker, job, &job->upload->needs, EDGE_NEEDS);
+        break;
+    case JOB_NOTE:
+        wait_for_names(linker, job, &job->note->needs, EDGE_NEEDS);
+        break;
+    case JOB_START:
+    case JOB_GATE:
+        break;
+    }
+}
+
+typedef enum {
+    REACH_UNKNOWN,
+    REACH_NO,
+    REACH_YES,
+} Reach;
+
+/* Whether the job waits for the gate, however indirectly. `known` is by position. */
+static bool is_behind(const Job *job, const Job *gate, Reach *known)
+{
+    if (known[job->position] == REACH_UNKNOWN) {
+        known[job->position] = job == gate ? REACH_YES : REACH_NO;
+        for (size_t i = 0; i < job->needs.count; i++)
+            if (is_behind(job->needs.items[i].job, gate, known))
+                known[job->position] = REACH_YES;
+    }
+    return known[job->position] == REACH_YES;
+}
+
+/* The jobs that decide when a gate is offered: the required ones behind it, if there are any. */
+static Jobs gated_jobs(const Linker *linker, Job *gate)
+{
+    Jobs all = {0};
+    Jobs required = {0};
+    for (size_t i = 0; i < linker->jobs->count; i++) {
+        Job *job = linker->jobs->items[i];
+        if (!job_needs(job, gate))
+            continue;
+        VEC_PUSH(linker->arena, &all, job);
+        if (!job->optional)
+            VEC_PUSH(linker->arena, &required, job);
+    }
+    gate->required = required.count > 0;
+    return gate->required ? required : all;
+}
+
+static size_t count_needing(const Jobs *jobs, const Job *earlier)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < jobs->count; i++)
+        count += job_needs(jobs->items[i], earlier);
+    return count;
+}
+
+/* A gate is offered once all that it guards could run, as far as waiting holds none of them up,
+ * and after the main verify, whose summary the approver reads. */
+static void link_gate(const Linker *linker, Job *gate)
+{
+    Jobs gated = gated_jobs(linker, gate);
+    Reach *known = arena_array(linker->arena, linker->jobs->count, sizeof *known);
+    Jobs earlier = {0};
+    for (size_t i = 1; i < linker->jobs->count; i++) {
+        Job *job = linker->jobs->items[i];
+        bool informs = job->kind == JOB_VERIFY && job->gate == gate->gate && !job->optional;
+        if ((informs || count_needing(&gated, job) == gated.count) && !is_behind(job, gate, known))
+            VEC_PUSH(linker->arena, &earlier, job);
+    }
+    for (size_t i = 0; i < earlier.count; i++)
+        if (count_needing(&earlier, earlier.items[i]) == 0)
+            add_edge(linker, gate, earlier.items[i], EDGE_ORDER);
+}
+
+void graph_link(Arena *arena, const Graph *graph)
+{
+    Linker linker = {arena, &graph->jobs};
+    for (size_t i = 1; i < graph->jobs.count; i++)
+        link_job(&linker, graph->jobs.items[i]);
+    for (size_t i = 1; i < graph->jobs.count; i++)
+        if (graph->jobs.items[i]->kind == JOB_GATE)
+            link_gate(&linker, graph->jobs.items[i]);
+}
+
+typedef enum {
+    VISIT_NONE,
+    VISIT_OPEN,
+    VISIT_DONE,
+} Visit;
+
+static const Job *place_job(Arena *arena, Job *job, Visit *visits, Jobs *sorted)
+{
+    if (visits[job->position] != VISIT_NONE)
+        return visits[job->position] == VISIT_OPEN ? job : NULL;
+    visits[job->position] = VISIT_OPEN;
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Job *circular = place_job(arena, job->needs.items[i].job, visits, sorted);
+        if (circular)
+            return circular;
+    }
+    visits[job->position] = VISIT_DONE;
+    VEC_PUSH(arena, sorted, job);
+    return NULL;
+}
+
+const Job *graph_sort(Arena *arena, Graph *graph)
+{
+    Visit *visits = arena_array(arena, graph->jobs.count, sizeof *visits);
+    Jobs sorted = {0};
+    for (size_t i = 0; i < graph->jobs.count; i++) {
+        const Job *circular = place_job(arena, graph->jobs.items[i], visits, &sorted);
+        if (circular)
+            return circular;
+    }
+    for (size_t i = 0; i < sorted.count; i++)
+        sorted.items[i]->position = i;
+    graph->jobs = sorted;
+    return NULL;
+}

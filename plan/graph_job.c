@@ -1,0 +1,162 @@
+/* What one job runs, and what it takes from outside. */
+#include "plan/graph.h"
+#include "plan/outputs.h"
+
+static const char *const command_names[] = {
+    [JOB_START] = "start",   [JOB_GATE] = "gate",       [JOB_BUILD] = "build",
+    [JOB_INDEX] = "index",   [JOB_TEST] = "step",       [JOB_STEP] = "step",
+    [JOB_VERIFY] = "verify", [JOB_PUBLISH] = "publish", [JOB_PRUNE] = "prune",
+    [JOB_UPLOAD] = "upload", [JOB_NOTE] = "note",
+};
+
+static void add_option(Arena *arena, Strings *words, const char *option, const char *value)
+{
+    if (text_is_empty(value))
+        return;
+    strings_push(arena, words, option);
+    strings_push(arena, words, value);
+}
+
+static void add_variant(Arena *arena, Strings *words, const Variant *variant)
+{
+    add_option(arena, words, "--image", variant->image);
+    add_option(arena, words, "--variant", variant->name);
+}
+
+Strings job_command(Arena *arena, const Graph *graph, const Job *job, const char *plan_path)
+{
+    Strings words = {0};
+    strings_push(arena, &words, "vspec");
+    strings_push(arena, &words, command_names[job->kind]);
+    strings_push(arena, &words,
+                 *plan_path == '-' ? arena_format(arena, "./%s", plan_path) : plan_path);
+    add_option(arena, &words, "--lane", graph->lane->name);
+    if (job->kind == JOB_GATE) {
+        add_option(arena, &words, "--name", job->gate->name);
+    } else if (job->kind == JOB_BUILD) {
+        add_variant(arena, &words, job->cell->variant);
+        add_option(arena, &words, "--arch", job->cell->arch);
+    } else if (job->task) {
+        add_option(arena, &words, "--name", job->task->name);
+        add_option(arena, &words, "--variant", job->task->variant);
+        add_option(arena, &words, "--arch", job->task->arch);
+    } else if (job->upload || job->note) {
+        add_option(arena, &words, "--name", job->upload ? job->upload->name : job->note->name);
+    } else if (job->kind == JOB_INDEX || job->optional) {
+        add_variant(arena, &words, job->variants.items[0]);
+    } else if (job->variants.count > 0) {
+        strings_push(arena, &words, "--required");
+        add_option(arena, &words, "--gate", job->gate ? job->gate->name : NULL);
+    }
+    return words;
+}
+
+typedef struct {
+    Arena *arena;
+    const Graph *graph;
+    JobAccess access;
+} Collector;
+
+static void use_host(Collector *collector, const char *host, bool writes)
+{
+    if (!host)
+        return;
+    strings_add_once(collector->arena, &collector->access.reads, host);
+    if (writes)
+        strings_add_once(collector->arena, &collector->access.writes, host);
+}
+
+static void use_stage(Collector *collector, const Cell *cell, bool writes)
+{
+    if (cell && cell->push)
+        use_host(collector, cell_stage_host(collector->arena, cell), writes);
+}
+
+static void use_publish(Collector *collector, const Cell *cell, bool writes)
+{
+    Strings hosts = cell_publish_hosts(collector->arena, cell);
+    for (size_t i = 0; cell->push && i < hosts.count; i++)
+        use_host(collector, hosts.items[i], writes);
+}
+
+/* `cell` is the one whose image(…) values are meant, or NULL. */
+static void use_value(Collector *collector, const Value *value, const Cell *cell)
+{
+    if (value->kind == VALUE_SECRET)
+        strings_add_once(collector->arena, &collector->access.secrets, value->name);
+    else if (value->kind == VALUE_VAR)
+        strings_add_once(collector->arena, &collector->access.variables, value->name);
+    else if (value->kind == VALUE_IMAGE && cell && cell->push)
+        use_stage(collector, cell_dependency(cell, value), false);
+}
+
+static void use_entries(Collector *collector, const Entries *entries, const Cell *cell)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        use_value(collector, &entries->items[i].value, cell);
+}
+
+static void use_build(Collector *collector, const Cell *cell)
+{
+    Error unused;
+    use_stage(collector, cell, true);
+    if (cell->push && cell->cache == CACHE_REGISTRY)
+        use_host(collector, template_host(collector->arena, &cell->cache_reference, &unused), true);
+    use_entries(collector, &cell->args, cell);
+    use_entries(collector, &cell->labels, cell);
+    use_entries(collector, &cell->secrets, cell);
+}
+
+/* Where the variant's images come from: its staging, or the lane that it promotes. */
+static void use_source(Collector *collector, const Variant *variant, bool writes)
+{
+    const Lane *from =
+        variant->lane->from ? plan_lane(collector->graph->plan, variant->lane->from) : NULL;
+    const Variant *source = from ? lane_variant(from, variant->image, variant->name) : variant;
+    for (size_t i = 0; source && i < source->cells.count; i++)
+        if (from)
+            use_publish(collector, &source->cells.items[i], false);
+        else
+            use_stage(collector, &source->cells.items[i], writes);
+}
+
+static void use_destinations(Collector *collector, const Variant *variant)
+{
+    for (size_t i = 0; variant_publishes(variant) && i < variant->cells.count; i++)
+        use_publish(collector, &variant->cells.items[i], true);
+}
+
+static void use_registries(Collector *collector, const Job *job)
+{
+    const Lane *lane = collector->graph->lane;
+    if (job->kind == JOB_BUILD)
+        use_build(collector, job->cell);
+    if (job->kind == JOB_TEST && job->cell)
+        use_source(collector, job->cell->variant, false);
+    for (size_t i = 0; i < job->variants.count; i++) {
+        use_source(collector, job->variants.items[i], job->kind == JOB_INDEX);
+        if (job->kind == JOB_PUBLISH)
+            use_destinations(collector, job->variants.items[i]);
+    }
+    for (size_t i = 0; job->kind == JOB_PRUNE && i < lane->variants.count; i++)
+        use_destinations(collector, &lane->variants.items[i]);
+}
+
+JobAccess job_access(Arena *arena, const Graph *graph, const Job *job)
+{
+    Collector collector = {.arena = arena, .graph = graph};
+    use_registries(&collector, job);
+    use_entries(&collector, &job->settings->env, job->cell);
+    if (job->upload)
+        use_value(&collector, &job->upload->token, NULL);
+    for (size_t i = 0; i < collector.access.reads.count; i++) {
+        const RegistrySettings *registry =
+            plan_registry(graph->plan, collector.access.reads.items[i]);
+        if (!registry)
+            continue;
+        use_value(&collector, &registry->username, NULL);
+        use_value(&collector, &registry->password, NULL);
+        use_entries(&collector, &registry->env, NULL);
+    }
+    return collector.access;
+}

@@ -1,0 +1,12 @@
+/* The stages of graph_of_lane that follow the making of the jobs. */
+#ifndef VSPEC_PLAN_GRAPH_STEPS_H
+#define VSPEC_PLAN_GRAPH_STEPS_H
+
+#include "plan/graph.h"
+
+/* Gives every job its edges. */
+void graph_link(Arena *arena, const Graph *graph);
+/* Moves each job behind those that it needs. Gives a job that waits for itself, or NULL. */
+const Job *graph_sort(Arena *arena, Graph *graph);
+
+#endif
