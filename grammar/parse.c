@@ -41,18 +41,10 @@ void parser_add_item(Parser *parser, Items *items, Item *item, TokenRange range)
     parser->item_start = range.last + 1;
 }
 
-/* How a token changes the number of open `[` and `(`. */
-static int bracket_step(const Tokens *tokens, size_t index)
-{
-    TokenKind kind = token_at(tokens, index)->kind;
-    return (kind == TOKEN_OPEN_BRACKET || kind == TOKEN_OPEN_PAREN) -
-           (kind == TOKEN_CLOSE_BRACKET || kind == TOKEN_CLOSE_PAREN);
-}
-
 size_t parser_open_bracket(const Parser *parser, size_t index)
 {
     for (int open = 0; index > parser->item_start;) {
-        open += bracket_step(&parser->tokens, --index);
+        open += token_bracket_step(&parser->tokens, --index);
         if (open > 0)
             return index;
     }
@@ -93,14 +85,14 @@ bool parser_recover(Parser *parser)
         return false;
     int open = 0;
     for (size_t at = parser->item_start; at < index; at++)
-        open += bracket_step(tokens, at);
+        open += token_bracket_step(tokens, at);
     for (;;) {
         if (is_placeholder(tokens, index))
             index += 3;
         else if (can_resume(parser, index, open > 0))
             break;
         else
-            open += bracket_step(tokens, index++);
+            open += token_bracket_step(tokens, index++);
     }
     parser->next = index;
     parser->item_start = index;

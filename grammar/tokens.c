@@ -49,3 +49,10 @@ bool token_starts_item(const Tokens *tokens, size_t index)
         return false;
     }
 }
+
+int token_bracket_step(const Tokens *tokens, size_t index)
+{
+    TokenKind kind = token_at(tokens, index)->kind;
+    return (kind == TOKEN_OPEN_BRACKET || kind == TOKEN_OPEN_PAREN) -
+           (kind == TOKEN_CLOSE_BRACKET || kind == TOKEN_CLOSE_PAREN);
+}

@@ -32,6 +32,8 @@ bool token_is_word(const Tokens *tokens, size_t index);
 bool token_is_string(const Tokens *tokens, size_t index);
 /* Whether nothing stands between this token and the one before. */
 bool token_is_attached(const Tokens *tokens, size_t index);
+/* How the token changes the number of open `[` and `(`. */
+int token_bracket_step(const Tokens *tokens, size_t index);
 /* Whether the next few tokens can be nothing but the start of an item, such as `name =`. */
 bool token_starts_item(const Tokens *tokens, size_t index);
 
