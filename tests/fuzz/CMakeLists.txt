@@ -1,0 +1,15 @@
+get_property(layers GLOBAL PROPERTY VSPEC_LAYERS)
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
+
+if(VSPEC_FUZZ)
+  foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE ${layers})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+else()
+  # Without libFuzzer they are only compiled, so that they keep up with the interfaces.
+  add_library(fuzzers OBJECT ${fuzzers})
+  target_link_libraries(fuzzers PRIVATE ${layers})
+endif()
