@@ -62,6 +62,8 @@ static void add_error(Evaluation *evaluation, OutputFaultKind kind, Span span, c
 static const char *fill(Evaluation *evaluation, const Template *template,
                         const TemplateScope *scope, Span span)
 {
+    if (evaluation->scope->sketch)
+        return template_sketch(evaluation->arena, template, scope);
     Error error;
     const char *text = template_fill(&evaluation->scratch, template, scope, &error);
     if (!text)
@@ -83,7 +85,12 @@ static const Reference *fill_repository(Evaluation *evaluation, const Template *
     bool ok = reference_parse(evaluation->arena, text, repository, &error);
     if (ok && (repository->tag || repository->digest))
         ok = FAIL(&error, "`%s` should be a repository, without a tag or digest", text);
-    if (!ok) {
+    if (!ok && evaluation->scope->sketch && strchr(text, '/')) {
+        const char *path = strchr(text, '/') + 1;
+        *repository =
+            (Reference){.host = arena_strndup(evaluation->arena, text, (size_t)(path - 1 - text)),
+                        .repository = path};
+    } else if (!ok) {
         add_error(evaluation, FAULT_INVALID, span, &error);
         return NULL;
     }
@@ -96,7 +103,7 @@ static const char *fill_tag(Evaluation *evaluation, const Template *template, Te
 {
     scope.arch = arch;
     const char *text = fill(evaluation, template, &scope, span);
-    return text ? tag_spelling(evaluation->arena, text) : NULL;
+    return text && !evaluation->scope->sketch ? tag_spelling(evaluation->arena, text) : text;
 }
 
 static Span offer_span(const Offer *offer)
@@ -142,6 +149,8 @@ static bool rule_applies(Evaluation *evaluation, const TagRule *rule, const char
 {
     const Facts *facts = evaluation->scope->facts;
     Truth truth = condition_evaluate(rule->condition, facts, host);
+    if (evaluation->scope->sketch)
+        return truth != TRUTH_NO;
     if (truth == TRUTH_UNKNOWN) {
         bool version = !facts->version && (condition_facts(rule->condition) & FACT_VERSION);
         Error error;
@@ -215,6 +224,15 @@ static void strengthen(Target *target, const TagRule *rule)
     }
 }
 
+static const char *claim_key(const Evaluation *evaluation, Arena *arena, const Reference *reference,
+                             const TagRule *rule)
+{
+    const char *key = reference_text(arena, reference);
+    if (!evaluation->scope->sketch || !rule)
+        return key;
+    return arena_format(arena, "%s %s", key, condition_source(arena, rule->condition));
+}
+
 /* The build writes a staging tag, ahead of every gate and check. So only an ungated stamp may be
  * staged and published alike. */
 static bool may_be_both(const Claim *first, const Claim *second)
@@ -226,11 +244,12 @@ static bool may_be_both(const Claim *first, const Claim *second)
 static void enter_claim(Evaluation *evaluation, Claim *claim)
 {
     Error error;
-    if (!tag_check(claim->target.reference.tag, &error)) {
+    if (!evaluation->scope->sketch && !tag_check(claim->target.reference.tag, &error)) {
         add_error(evaluation, FAULT_INVALID, claim->span, &error);
         return;
     }
-    const char *key = reference_text(&evaluation->scratch, &claim->target.reference);
+    const char *key =
+        claim_key(evaluation, &evaluation->scratch, &claim->target.reference, claim->target.rule);
     Claim *earlier = table_get(&evaluation->claims[claim->staging], key);
     Claim *opposite = table_get(&evaluation->claims[!claim->staging], key);
     if (opposite &&
@@ -264,17 +283,18 @@ static Claim *new_claim(Evaluation *evaluation, const Offer *offer, const char *
 static void gather_indexes(Evaluation *evaluation, Offers *offers)
 {
     Arena keys = {0};
-    Table indexes = {0};
+    Table indexes[2] = {{0}}; /* published, and staged */
     for (size_t i = 0; i < offers->count; i++) {
         Offer *offer = &offers->items[i];
         if (!offer->shared)
             continue;
-        const char *key = arena_format(&keys, "%d%s/%s:%s", !offer->rule, offer->repository.host,
-                                       offer->repository.repository, offer->shared);
-        offer->index = table_get(&indexes, key);
+        Reference reference = reference_with_tag(&offer->repository, offer->shared);
+        const char *key = claim_key(evaluation, &keys, &reference, offer->rule);
+        Table *known = &indexes[!offer->rule];
+        offer->index = table_get(known, key);
         if (!offer->index) {
             offer->index = new_claim(evaluation, offer, offer->shared);
-            table_put(&keys, &indexes, key, offer->index);
+            table_put(&keys, known, key, offer->index);
         } else if (!holds_cell(&offer->index->target.cells, offer->cell)) {
             VEC_PUSH(evaluation->arena, &offer->index->target.cells, offer->cell);
         }

@@ -55,6 +55,9 @@ typedef struct {
     /* The cell's {inputs} hash. Where it or its result is NULL, "{inputs}" stays in the tag. */
     const char *(*inputs)(void *context, const Cell *cell);
     void *context;
+    /* For comparing specs: unknown facts stay placeholders, a rule counts unless its `if` is sure
+     * to fail, and a tag stands once for each `if` that gives it. The references are not valid. */
+    bool sketch;
 } OutputScope;
 
 /* False when there are faults; what is not at fault is still there. In a promotion lane, and

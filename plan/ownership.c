@@ -248,3 +248,47 @@ const Version *tag_reading_version(Arena *arena, const TagReading *reading, cons
         return labelled;
     return reading->facts.version;
 }
+
+static void note_match(void *matched, const TagReading *reading)
+{
+    (void)reading;
+    *(bool *)matched = true;
+}
+
+static bool is_staged_at(Arena *arena, const Plan *plan, const Cell *cell, const Reference *tag)
+{
+    Template repository;
+    Template name;
+    Reference parsed;
+    Error ignored;
+    template_split_reference(arena, &cell->stage, &repository, &name);
+    const char *text = template_sketch(arena, &repository,
+                                       &(TemplateScope){.facts = &(Facts){0}, .arch = cell->arch});
+    if (!cell_stage_host(arena, cell) || !reference_parse(arena, text, &parsed, &ignored) ||
+        !reference_same_repository(&parsed, tag))
+        return false;
+    bool matched = false;
+    TemplateMatcher matcher = {plan->versions, NULL, lane_may_lack(cell->variant->lane), note_match,
+                               &matched};
+    template_match(arena, &name, tag->tag, &matcher);
+    matcher.arch = cell->arch;
+    template_match(arena, &name, tag->tag, &matcher);
+    return matched;
+}
+
+CellList cells_staged_at(Arena *arena, const Plan *plan, const Reference *tag)
+{
+    CellList cells = {0};
+    for (const Lane *lane = plan->lanes.items; lane < plan->lanes.items + plan->lanes.count;
+         lane++) {
+        for (size_t i = 0; i < lane->variants.count; i++) {
+            const Variant *variant = &lane->variants.items[i];
+            Arena scratch = {0};
+            for (size_t j = 0; j < variant->cells.count; j++)
+                if (is_staged_at(&scratch, plan, &variant->cells.items[j], tag))
+                    VEC_PUSH(arena, &cells, &variant->cells.items[j]);
+            arena_free(&scratch);
+        }
+    }
+    return cells;
+}

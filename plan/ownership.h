@@ -38,6 +38,9 @@ TagReadings tag_reader_read(const TagReader *reader, Arena *arena, const Referen
  * result is NULL when the tag is no version at all. */
 const Version *tag_reading_version(Arena *arena, const TagReading *reading, const char *label);
 
+/* The cells, of every lane, whose `stage` could have written this tag. */
+CellList cells_staged_at(Arena *arena, const Plan *plan, const Reference *tag);
+
 /* Refuses a version whose tags would read back as another variant's or arch's, and a branch whose
  * tags belong to another rule. */
 bool ownership_check(const Plan *plan, const Facts *facts, const Outputs *outputs, Error *error);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plan/plan_fields.h"
+
 void plan_link(Plan *plan)
 {
     for (size_t i = 0; i < plan->lanes.count; i++) {
@@ -182,6 +184,26 @@ char *cell_title(Arena *arena, const Cell *cell)
     const Variant *variant = cell->variant;
     return arena_format(arena, "%s%s%s/%s", variant->image, *variant->name ? "/" : "",
                         variant->name, cell->arch);
+}
+
+Strings cells_platforms(Arena *arena, const CellList *cells)
+{
+    Strings platforms = {0};
+    for (size_t i = 0; i < cells->count; i++)
+        strings_push(arena, &platforms, cells->items[i]->platform);
+    strings_sort(&platforms);
+    return platforms;
+}
+
+const char *value_sketch(Arena *arena, const Value *value, const TemplateScope *scope)
+{
+    if (value->kind == VALUE_NONE || value->kind == VALUE_TEXT)
+        return template_sketch(arena, &value->text, scope);
+    if (value->kind == VALUE_COMMAND)
+        return arena_format(arena, "command('%s')", value->name);
+    bool has_variant = !text_is_empty(value->variant);
+    return arena_format(arena, "%s(%s%s%s)", value_kind_key(value->kind), value->name,
+                        has_variant ? ", " : "", has_variant ? value->variant : "");
 }
 
 TagKind tag_kind_of(const Template *tag)

@@ -302,6 +302,11 @@ bool variant_publishes(const Variant *variant);
 char *variant_title(Arena *arena, const Variant *variant);
 char *cell_title(Arena *arena, const Cell *cell);
 
+/* Sorted. */
+Strings cells_platforms(Arena *arena, const CellList *cells);
+/* As a spec would spell it, less the quotes of a text, whose known facts are filled in. */
+const char *value_sketch(Arena *arena, const Value *value, const TemplateScope *scope);
+
 /* What a tag with this bound template is, unless `as` says otherwise. */
 TagKind tag_kind_of(const Template *tag);
 const char *tag_kind_name(TagKind kind);

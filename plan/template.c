@@ -270,6 +270,18 @@ char *template_fill(Arena *arena, const Template *template, const TemplateScope 
     return buffer_finish(&out, arena);
 }
 
+char *template_sketch(Arena *arena, const Template *template, const TemplateScope *scope)
+{
+    Buffer out = {0};
+    for (size_t i = 0; i < template->count; i++) {
+        Error unknown;
+        Template part = {&template->parts[i], 1};
+        const char *text = template_fill(arena, &part, scope, &unknown);
+        buffer_add_text(&out, text ? text : template_source(arena, &part));
+    }
+    return buffer_finish(&out, arena);
+}
+
 /* The colon before the tag: the first that is spelled after the last slash of the repository.
  * A colon in the first piece is a port's if a slash follows and only digits lie between. */
 static const char *find_tag_colon(const Template *reference, size_t *index)

@@ -92,6 +92,9 @@ typedef struct {
 char *template_fill(Arena *arena, const Template *template, const TemplateScope *scope,
                     Error *error);
 
+/* For people: the same, but a placeholder whose fact is unknown stays as it is spelled. */
+char *template_sketch(Arena *arena, const Template *template, const TemplateScope *scope);
+
 /* Splits REPOSITORY:TAG at the colon that the template itself spells; `tag` may come out empty. */
 void template_split_reference(Arena *arena, const Template *reference, Template *repository,
                               Template *tag);

@@ -192,7 +192,7 @@ bool run_outputs(Run *run, MissingInputs missing, Outputs *outputs, Error *error
     if (!run_need_version(run, error))
         return false;
     InputsSearch search = {run, missing, false, error};
-    OutputScope scope = {&run->facts, find_inputs, &search};
+    OutputScope scope = {.facts = &run->facts, .inputs = find_inputs, .context = &search};
     if (outputs_of_lane(run->arena, run->lane, &scope, outputs))
         return !search.failed && ownership_check(run->plan, &run->facts, outputs, error);
     for (size_t i = 1; i < outputs->faults.count; i++)
