@@ -31,6 +31,8 @@ typedef struct {
     int generation;     /* of the credentials behind it */
     bool pending;
     bool by_oauth;
+    bool is_second_try; /* it replaces a token that was refused */
+    bool accepted;
     VEC(Waiter) waiters;
 } Login;
 
@@ -334,8 +336,10 @@ bool authorizer_grant(Authorizer *authorizer, Claim *claim, HttpTask wake, void 
     if (last && last->grant.failure && (!last->scope || text_equal(last->scope, claim->scope)))
         return true;
     Login *login = find_login(authorizer, claim->scope);
-    if (!login)
+    if (!login) {
         login = start_login(authorizer, claim->scope);
+        login->is_second_try = claim->renewals > 0;
+    }
     claim->grant = &login->grant;
     if (login->pending)
         VEC_PUSH(authorizer->arena, &login->waiters, (Waiter){wake, context});
@@ -378,10 +382,15 @@ static bool answer_challenge(Authorizer *authorizer, Claim *claim, const Challen
         return challenge->scheme != CHALLENGE_NONE;
     if (!login->scope)
         return renew_credentials(authorizer, login);
-    if (needs_more || login->expires_at <= clock_monotonic_ms())
+    if (needs_more)
         return true;
+    if (login->expires_at <= clock_monotonic_ms()) {
+        claim->renewals += !login->expires_at;
+        return true;
+    }
     /* A token may end before its time, but a second one that fails is a real "no". */
-    if (claim->renewals++)
+    bool is_hopeless = !login->accepted || text_equal(challenge->error, "insufficient_scope");
+    if (claim->renewals++ || (login->is_second_try && is_hopeless))
         return false;
     login->expires_at = 0;
     return true;
@@ -389,10 +398,10 @@ static bool answer_challenge(Authorizer *authorizer, Claim *claim, const Challen
 
 bool authorizer_review(Authorizer *authorizer, Claim *claim, const HttpResponse *response)
 {
-    const Login *login = (const Login *)claim->grant;
+    Login *login = (Login *)claim->grant;
     if (response->status != 401 && response->status != 403) {
-        if (login && login->generation == authorizer->generation && response->status < 500)
-            authorizer->accepted = true;
+        if (login && login->generation == authorizer->generation)
+            authorizer->accepted = login->accepted = true;
         return false;
     }
     if (++claim->challenges > CHALLENGE_LIMIT)

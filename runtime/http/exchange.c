@@ -300,7 +300,13 @@ static void explain_result(Exchange *exchange, CURLcode result)
 {
     const char *words =
         *exchange->curl_message ? exchange->curl_message : curl_easy_strerror(result);
-    if (result == CURLE_PEER_FAILED_VERIFICATION)
+    long proxy_status = 0;
+    curl_easy_getinfo(exchange->handle, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+    if (proxy_status == 403 || proxy_status == 407)
+        fail(exchange, false,
+             arena_format(&exchange->arena, "the proxy refuses the connection with HTTP %ld",
+                          proxy_status));
+    else if (result == CURLE_PEER_FAILED_VERIFICATION)
         fail(exchange, false,
              arena_format(&exchange->arena,
                           "%s (a private authority's certificate goes in "

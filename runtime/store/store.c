@@ -183,30 +183,35 @@ static bool is_safe_path(Arena *arena, const char *path)
     return true;
 }
 
-static Repository *open_repository(Store *store, const char *host, const char *path, Error *error)
+static Repository *add_repository(Store *store, const Repository *model, Endpoint *endpoint)
 {
     Arena *arena = &store->arena;
-    Route route;
-    bool ok = (is_safe_path(arena, path) || FAIL(error, "\"%s\" cannot name a repository", path)) &&
-              store_route(store, host, &route, error);
-    Endpoint *endpoint = ok ? find_endpoint(store, &route, error) : NULL;
-    if (!endpoint)
-        return NULL;
-    RepositoryState *state = ARENA_NEW(arena, RepositoryState);
-    state->endpoint = endpoint;
-    state->backend = route.folder ? &LAYOUT_BACKEND : &REGISTRY_BACKEND;
-    state->location = route.folder ? path_join(arena, route.folder, path)
-                                   : arena_format(arena, "%s/v2/%s", route.url, path);
+    const Route *route = &model->route;
     Repository *repository = ARENA_NEW(arena, Repository);
-    *repository = (Repository){.store = store,
-                               .host = arena_strdup(arena, host),
-                               .path = arena_strdup(arena, path),
-                               .name = arena_format(arena, "%s/%s", host, path),
-                               .route = route,
-                               .state = state};
+    *repository = *model;
+    repository->store = store;
+    repository->state = ARENA_NEW(arena, RepositoryState);
+    *repository->state = (RepositoryState){
+        .endpoint = endpoint,
+        .backend = route->folder ? &LAYOUT_BACKEND : &REGISTRY_BACKEND,
+        .location = route->folder ? path_join(arena, route->folder, model->path)
+                                  : arena_format(arena, "%s/v2/%s", route->url, model->path),
+    };
     table_put(arena, &store->repositories, repository->name, repository);
     VEC_PUSH(arena, &store->opened, repository);
     return repository;
+}
+
+static Repository *open_repository(Store *store, const char *host, const char *path, Error *error)
+{
+    Arena *arena = &store->arena;
+    Repository model = {.host = arena_strdup(arena, host),
+                        .path = arena_strdup(arena, path),
+                        .name = arena_format(arena, "%s/%s", host, path)};
+    bool ok = (is_safe_path(arena, path) || FAIL(error, "\"%s\" cannot name a repository", path)) &&
+              store_route(store, host, &model.route, error);
+    Endpoint *endpoint = ok ? find_endpoint(store, &model.route, error) : NULL;
+    return endpoint ? add_repository(store, &model, endpoint) : NULL;
 }
 
 Repository *store_repository(Store *store, const char *host, const char *path, Error *error)
@@ -215,6 +220,20 @@ Repository *store_repository(Store *store, const char *host, const char *path, E
     Repository *known = table_get(&store->repositories, arena_format(&arena, "%s/%s", host, path));
     arena_free(&arena);
     return known ? known : open_repository(store, host, path, error);
+}
+
+Repository *store_layout(Store *store, const char *folder)
+{
+    Arena *arena = &store->arena;
+    const char *absolute = path_absolute(arena, folder);
+    Repository model = {.host = "",
+                        .path = path_name(absolute),
+                        .name = absolute,
+                        .route = {.kind = REGISTRY_LAYOUT, .folder = path_folder(arena, absolute)}};
+    Repository *known = table_get(&store->repositories, model.name);
+    Error never;
+    return known ? known
+                 : add_repository(store, &model, find_endpoint(store, &model.route, &never));
 }
 
 void repository_will_write(Repository *repository)

@@ -90,6 +90,8 @@ bool store_credentials(Store *store, const char *host, Credentials *credentials,
 
 /* NULL when the redirects refuse the host. */
 Repository *store_repository(Store *store, const char *host, const char *path, Error *error);
+/* The OCI layout in that very folder, whatever the redirects. */
+Repository *store_layout(Store *store, const char *folder);
 /* Says that it will be written, so that one token serves for all, and so that a registry that
  * hides what does not exist yet says "not found". Call it before the first read. */
 void repository_will_write(Repository *repository);
