@@ -124,6 +124,28 @@ Status load_run(const Invocation *call, Run *run)
     return status != STATUS_DONE || run_open(run, &error) ? status : run_failed(call, run, &error);
 }
 
+Status load_run_without_builds(const Invocation *call, Run *run)
+{
+    Error error;
+    Status status = load_run_options(call, run);
+    run->needs_no_builds = true;
+    return status != STATUS_DONE || run_open(run, &error) ? status : run_failed(call, run, &error);
+}
+
+Status choose_block(const Invocation *call, const char *kind, const Strings *names, size_t *chosen)
+{
+    const char *name = option_value(call, "name");
+    for (*chosen = 0; *chosen < names->count; ++*chosen)
+        if (name ? text_equal(name, names->items[*chosen]) : names->count == 1)
+            return STATUS_DONE;
+    const char *known = strings_join(call->arena, names, ", ");
+    if (!names->count)
+        return command_misused(call, "this lane has no %s", kind);
+    if (!name)
+        return command_misused(call, "give --name: one of %s", known);
+    return command_misused(call, "this lane has no %s `%s`; it has %s", kind, name, known);
+}
+
 Status run_failed(const Invocation *call, const Run *run, const Error *error)
 {
     return run->wrong_usage ? command_misused(call, "%s", error->message)

@@ -29,6 +29,10 @@ Run load_run_of(const Invocation *call, const Loaded *loaded);
 Status load_run_options(const Invocation *call, Run *run);
 /* The same, and then run_open. */
 Status load_run(const Invocation *call, Run *run);
+/* For a command that needs no digests of earlier jobs. */
+Status load_run_without_builds(const Invocation *call, Run *run);
+/* The position among `names` of the block that --name gives, or else of the only one. */
+Status choose_block(const Invocation *call, const char *kind, const Strings *names, size_t *chosen);
 /* command_failed, or command_misused where run->wrong_usage says so. */
 Status run_failed(const Invocation *call, const Run *run, const Error *error);
 

@@ -23,6 +23,7 @@ static const int passed_signals[] = {SIGINT, SIGTERM, SIGHUP};
 /* A signal handler can reach nothing but globals. */
 static volatile sig_atomic_t running_child;
 static volatile sig_atomic_t caught_signal;
+static volatile sig_atomic_t ever_caught;
 
 typedef struct {
     int ours[STREAMS]; /* by the child's descriptor number; -1 where there is no pipe */
@@ -156,8 +157,14 @@ static void exchange(const Process *process, int ours[STREAMS])
 static void pass_signal(int number)
 {
     caught_signal = number;
+    ever_caught = 1;
     if (running_child > 0)
         kill((pid_t)running_child, number);
+}
+
+bool process_was_interrupted(void)
+{
+    return ever_caught;
 }
 
 /* Gives the wait status, or -1. */

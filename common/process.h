@@ -30,6 +30,9 @@ bool process_check(const Process *process, Error *error);
  * quotes the child's standard error. */
 char *process_output(Arena *arena, const char *folder, const char *const *argv, Error *error);
 
+/* Whether such a signal has ever come, after which nothing should be tried again. */
+bool process_was_interrupted(void);
+
 /* The program's path, in the arena, or NULL when it is not on PATH. */
 char *process_find(Arena *arena, const char *program);
 

@@ -159,7 +159,7 @@ bool run_open(Run *run, Error *error)
 {
     return check_plan_id(run, error) && choose_lane(run, error) &&
            (run->narrows_tasks || check_selection(run, error)) && run_gather_facts(run, error) &&
-           read_digest_files(run, error) && ci_read_builds(run, error);
+           read_digest_files(run, error) && (run->needs_no_builds || ci_read_builds(run, error));
 }
 
 typedef struct {

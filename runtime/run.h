@@ -31,7 +31,9 @@ typedef struct {
     const char *path;    /* of the spec or plan, as given */
     const char *root;    /* the repository's root folder */
     RunOptions options;
-    bool narrows_tasks; /* --variant and --arch name a step's job, so the command checks them */
+    bool narrows_tasks;   /* --variant and --arch name a step's job, so the command checks them */
+    bool is_first_job;    /* it fixes the facts, so they may be missing */
+    bool needs_no_builds; /* the digests of earlier jobs are not fetched */
 
     /* run_open sets the rest. */
     const Lane *lane;
@@ -42,6 +44,7 @@ typedef struct {
      * off the default branch); NULL when it may. */
     const char *no_push;
     const char *no_publish;
+    bool outside_owner;
     BuildRecords handed;   /* from --digests and from earlier jobs */
     Strings variant_parts; /* the --variant values that are no whole name */
     bool wrong_usage;      /* after a failure: the command line was at fault */

@@ -93,9 +93,10 @@ static void set_permissions(Run *run, const CiFacts *ci)
 {
     const Plan *plan = run->plan;
     const char *branch = either(run->options.branch, ci->branch);
+    run->outside_owner = plan->owner && ci->owner && strcasecmp(plan->owner, ci->owner) != 0;
     if (ci->fork)
         run->no_push = "this is a pull request from a fork";
-    else if (plan->owner && ci->owner && strcasecmp(plan->owner, ci->owner) != 0)
+    else if (run->outside_owner)
         run->no_push = arena_format(run->arena, "this copy of the repository is %s's, not %s's",
                                     ci->owner, plan->owner);
     run->no_publish = run->no_push;

@@ -59,6 +59,10 @@ bool ci_read_facts(const Run *run, CiFacts *facts, Error *error)
     if (!system->read_event(run, facts, &git_tag, error) ||
         (run->in_pipeline && !read_fixed_facts(run, system, facts, error)))
         return false;
+    if (run->in_pipeline && !facts->fixed && !run->is_first_job)
+        return FAIL(error,
+                    "the first job of lane %s has handed on no facts; run it before this one",
+                    run->lane->name);
     if (facts->fixed || !lane_has_version(run->lane))
         return true;
     if (run->in_pipeline && !system->read_prompt(run, &facts->version, error))

@@ -1,0 +1,44 @@
+#include "runtime/job/step.h"
+#include "cli/load.h"
+
+static Status run_step(const Invocation *call)
+{
+    Run run;
+    Error error;
+    Status status = load_run_options(call, &run);
+    if (status != STATUS_DONE)
+        return status;
+    run.narrows_tasks = true;
+    run.needs_no_builds = true;
+    if (!run_open(&run, &error))
+        return run_failed(call, &run, &error);
+
+    Strings names = {0};
+    for (size_t i = 0; i < run.lane->tasks.count; i++)
+        strings_add_once(call->arena, &names, run.lane->tasks.items[i].name);
+    size_t chosen;
+    status = choose_block(call, "step or test", &names, &chosen);
+    if (status != STATUS_DONE)
+        return status;
+    const Task *task = step_find(call->arena, run.lane, names.items[chosen],
+                                 option_value(call, "variant"), option_value(call, "arch"), &error);
+    if (!task)
+        return command_misused(call, "%s", error.message);
+    return step_run(&run, task, &error) ? STATUS_DONE : run_failed(call, &run, &error);
+}
+
+const Command step_command = {
+    .name = "step",
+    .arguments = "[FILE]",
+    .summary = "run one job of a step or a test",
+    .details = "Runs its `before` and `run` with bash, in the repository's root. A test first "
+               "checks that its image was built from this commit, and finds it, by digest, in "
+               "VSPEC_IMAGE.",
+    .example = "vspec step --lane release --version 1.2.3 --name wheel --variant cpu --arch x86_64",
+    .groups = OPTIONS_FACTS | OPTIONS_REDIRECT | OPTIONS_DIGESTS | OPTIONS_DRY_RUN,
+    .options = (const Option[]){{"name", "NAME", "the step or test; needed if there are several"},
+                                {"variant", "NAME", "its variant; needed if it has several"},
+                                {"arch", "NAME", "its arch; needed if it has several"},
+                                {0}},
+    .run = run_step,
+};

@@ -1,0 +1,27 @@
+/* The private folder of one build, and the logins that its builder finds there. Paths live in the
+ * arena that was passed. */
+#ifndef VSPEC_RUNTIME_BUILD_WORKSPACE_H
+#define VSPEC_RUNTIME_BUILD_WORKSPACE_H
+
+#include "runtime/build/place.h"
+
+typedef struct {
+    const char *host; /* as the builder calls it */
+    Credentials credentials;
+} Login;
+
+typedef VEC(Login) Logins;
+
+/* Adds the credentials for the place's registry, unless they are there or there are none. */
+bool logins_add(Arena *arena, Logins *logins, const Place *place, Error *error);
+
+/* A new folder, never inside `context`. The caller removes it. */
+char *workspace_make(Arena *arena, const char *context, Error *error);
+
+/* Fills `folder` with a Docker config that is the user's plus these logins. */
+bool workspace_write_docker_config(Arena *arena, const char *folder, const Logins *logins,
+                                   Error *error);
+/* The same as one file in the format of containers-auth.json(5). */
+bool workspace_write_auth_file(Arena *arena, const char *path, const Logins *logins, Error *error);
+
+#endif
