@@ -1,5 +1,7 @@
 #include "runtime/git.h"
 
+#include <string.h>
+
 #include "common/log.h"
 #include "common/process.h"
 
@@ -39,4 +41,26 @@ Strings git_tags_at(Arena *arena, const char *root, const char *commit)
 {
     const char *names = ask(arena, root, ARGV("git", "tag", "--no-column", "--points-at", commit));
     return names ? text_split(arena, names, '\n') : (Strings){0};
+}
+
+static bool read_blob(Arena *arena, const char *name, Bytes *content, Error *error)
+{
+    Buffer output = {0};
+    Buffer errors = {0};
+    Process git = {
+        .argv = ARGV("git", "cat-file", "blob", "--", name), .output = &output, .errors = &errors};
+    bool ok = process_check(&git, error);
+    if (!ok && errors.length)
+        error_set(error, "cannot read %s: %s", name, text_trim(arena, buffer_text(&errors)));
+    content->length = output.length;
+    content->data = buffer_finish(&output, arena);
+    buffer_free(&errors);
+    return ok;
+}
+
+bool git_read_file(Arena *arena, const char *name, Bytes *content, Error *error)
+{
+    int revision = (int)strcspn(name, ":");
+    const char *nearby = arena_format(arena, "%.*s:./%s", revision, name, name + revision + 1);
+    return read_blob(arena, nearby, content, error) || read_blob(arena, name, content, error);
 }

@@ -2,8 +2,7 @@
 #ifndef VSPEC_RUNTIME_GIT_H
 #define VSPEC_RUNTIME_GIT_H
 
-#include "common/error.h"
-#include "common/text.h"
+#include "common/files.h"
 
 typedef struct {
     const char *id;
@@ -15,5 +14,7 @@ bool git_commit(Arena *arena, const char *root, const char *revision, GitCommit 
 /* NULL when no branch is checked out. */
 const char *git_branch(Arena *arena, const char *root);
 Strings git_tags_at(Arena *arena, const char *root, const char *commit);
+/* REVISION:PATH in the checkout around the working folder, with PATH from there or from its top. */
+bool git_read_file(Arena *arena, const char *name, Bytes *content, Error *error);
 
 #endif

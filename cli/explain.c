@@ -1,0 +1,58 @@
+#include <stdio.h>
+
+#include "cli/load.h"
+#include "common/files.h"
+#include "compiler/review/explain.h"
+
+static bool names_file(const char *word)
+{
+    return text_ends_with(word, ".vspec") || (text_ends_with(word, ".yaml") && file_exists(word));
+}
+
+static Status run_explain(const Invocation *call)
+{
+    /* FILE may come first, as it does for the other commands. */
+    const Strings *words = &call->arguments;
+    size_t at = words->count == 2 && names_file(words->items[0]);
+    if (names_file(words->items[at]))
+        return command_misused(call, "explain needs REF: a tag, or a whole reference");
+    Invocation for_file = *call;
+    for_file.arguments = (Strings){words->items + !at, words->count - 1, 0};
+
+    Strings paths;
+    Loaded loaded;
+    Status status = load_paths(&for_file, &paths);
+    if (status == STATUS_DONE)
+        status = load_plan(call, paths.items[0], &loaded);
+    if (status != STATUS_DONE)
+        return status;
+    ExplainScope scope = {loaded.plan, loaded.source, option_value(call, "lane")};
+    if (scope.lane && !plan_lane(loaded.plan, scope.lane))
+        return command_misused(call, "the spec has no lane `%s`", scope.lane);
+
+    Error error;
+    json_t *origins = explain_reference(call->arena, &scope, words->items[at], &error);
+    if (!origins)
+        return command_failed(call, &error);
+    if (option_given(call, "json")) {
+        json_print(json_pack("{so}", "origins", origins));
+        return STATUS_DONE;
+    }
+    Buffer text = {0};
+    explain_render(origins, &text);
+    json_decref(origins);
+    fputs(buffer_finish(&text, call->arena), stdout);
+    return STATUS_DONE;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .arguments = "REF [FILE]",
+    .summary = "show the rule, cells, gates and expiry behind a tag",
+    .details = "REF is a whole reference, or a bare tag to look for in all of the spec's "
+               "repositories. It works offline, and fails when no rule could have written the tag.",
+    .example = "vspec explain docker.io/vllm/vllm-openai:v0.20.1-cu129\nvspec explain latest",
+    .groups = OPTIONS_JSON,
+    .options = (const Option[]){{"lane", "NAME", "only this lane's rules"}, {0}},
+    .run = run_explain,
+};

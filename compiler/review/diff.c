@@ -1,0 +1,272 @@
+/* Each side of a lane is reduced to lists of statements, "this subject is so", and the lists are
+ * compared. */
+#include "compiler/review/diff.h"
+
+#include "common/table.h"
+#include "plan/outputs.h"
+
+typedef struct {
+    Strings subjects;
+    Table texts;
+} Statements;
+
+typedef struct {
+    Statements tags;
+    Statements gates;
+    Statements tests;
+    Statements builds;
+    Table cells;
+    Table jobs; /* what can stand behind a gate */
+} Summary;
+
+typedef struct {
+    Arena *arena;
+    const char *lane;
+    Diff by_kind[DIFF_KINDS];
+} Comparison;
+
+static void state(Arena *arena, Statements *statements, const char *subject, const char *text)
+{
+    const char *earlier = table_get(&statements->texts, subject);
+    if (!earlier)
+        strings_push(arena, &statements->subjects, subject);
+    table_put(arena, &statements->texts, subject,
+              earlier ? arena_format(arena, "%s; %s", earlier, text) : text);
+}
+
+static void state_gate(Arena *arena, const Plan *plan, Summary *summary, const char *job,
+                       const char *name)
+{
+    const Gate *gate = name ? plan_gate(plan, name) : NULL;
+    if (!table_add(arena, &summary->jobs, job) || !gate)
+        return;
+    if (gate->teams.count)
+        name = arena_format(arena, "%s, for %s", name, strings_join(arena, &gate->teams, ", "));
+    if (!text_equal(gate->environment, gate->name))
+        name = arena_format(arena, "%s, in environment %s", name, gate->environment);
+    state(arena, &summary->gates, job, name);
+}
+
+/* A publish gate is stated for each tag, so that renaming a variant cannot hide its removal. */
+static void state_tags(Arena *arena, const Plan *plan, const Lane *lane, const Facts *facts,
+                       Summary *summary)
+{
+    Statements *tags = &summary->tags;
+    Outputs outputs;
+    outputs_of_lane(arena, lane, &(OutputScope){.facts = facts, .sketch = true}, &outputs);
+    for (size_t i = 0; i < outputs.published.count; i++) {
+        const Target *target = &outputs.published.items[i];
+        const Condition *condition = target->rule->condition;
+        bool open = condition_evaluate(condition, facts, target->reference.host) == TRUTH_UNKNOWN;
+        Strings platforms = cells_platforms(arena, &target->cells);
+        const char *reference = reference_text(arena, &target->reference);
+        state_gate(arena, plan, summary, arena_format(arena, "publish %s", reference),
+                   target->variant->publish_gate);
+        state(arena, tags, reference,
+              arena_format(arena, "%s, %s, %s%s%s%s", variant_title(arena, target->variant),
+                           strings_join(arena, &platforms, " "), tag_kind_name(target->kind),
+                           target->variant->optional ? ", optional" : "", open ? ", if " : "",
+                           open ? condition_source(arena, condition) : ""));
+    }
+    strings_sort(&tags->subjects);
+}
+
+static void state_setting(Arena *arena, Summary *summary, const char *cell, const char *name,
+                          const char *text)
+{
+    const char *subject = arena_format(arena, "%s %s", cell, name);
+    table_put(arena, &summary->cells, subject, cell);
+    state(arena, &summary->builds, subject, *text ? text : "\"\"");
+}
+
+static void state_build(Arena *arena, const Cell *cell, const Facts *facts, Summary *summary)
+{
+    const char *title = cell_title(arena, cell);
+    TemplateScope scope = {.facts = facts, .arch = cell->arch};
+    table_add(arena, &summary->cells, title);
+    state_setting(arena, summary, title, "dockerfile",
+                  template_sketch(arena, &cell->dockerfile, &scope));
+    state_setting(arena, summary, title, "context", template_sketch(arena, &cell->context, &scope));
+    state_setting(arena, summary, title, "target", template_sketch(arena, &cell->target, &scope));
+    for (size_t i = 0; i < cell->args.count; i++)
+        state_setting(arena, summary, title, arena_format(arena, "arg %s", cell->args.items[i].key),
+                      value_sketch(arena, &cell->args.items[i].value, &scope));
+}
+
+static Summary summarise(Arena *arena, const Plan *plan, const Lane *lane, const Facts *facts)
+{
+    Summary summary = {0};
+    if (!lane)
+        return summary;
+    state_tags(arena, plan, lane, facts, &summary);
+    for (size_t i = 0; i < lane->variants.count; i++) {
+        const Variant *variant = &lane->variants.items[i];
+        for (size_t j = 0; !lane->from && j < variant->cells.count; j++) {
+            const Cell *cell = &variant->cells.items[j];
+            state_gate(arena, plan, &summary,
+                       arena_format(arena, "build %s", cell_title(arena, cell)), cell->build_gate);
+            state_build(arena, cell, facts, &summary);
+        }
+    }
+    for (size_t i = 0; i < lane->tasks.count; i++) {
+        const Task *task = &lane->tasks.items[i];
+        const char *job = arena_format(arena, "%s %s", task->image ? "test" : "step", task->name);
+        if (task->image && !table_get(&summary.jobs, job))
+            state(arena, &summary.tests, task->name, task->image);
+        state_gate(arena, plan, &summary, job, task->gate);
+    }
+    for (size_t i = 0; i < lane->uploads.count; i++)
+        state_gate(arena, plan, &summary,
+                   arena_format(arena, "pypi %s", lane->uploads.items[i].name),
+                   lane->uploads.items[i].gate);
+    return summary;
+}
+
+static void add(Comparison *comparison, DiffKind kind, const char *subject, const char *before,
+                const char *after)
+{
+    VEC_PUSH(comparison->arena, &comparison->by_kind[kind],
+             (DiffEntry){kind, comparison->lane, subject, before, after});
+}
+
+/* The subjects that differ, as changes of no kind yet. */
+static Diff differences(Arena *arena, const Statements *old, const Statements *new)
+{
+    Diff found = {0};
+    for (size_t i = 0; i < old->subjects.count; i++) {
+        const char *subject = old->subjects.items[i];
+        DiffEntry change = {.subject = subject,
+                            .before = table_get(&old->texts, subject),
+                            .after = table_get(&new->texts, subject)};
+        if (!text_equal(change.before, change.after))
+            VEC_PUSH(arena, &found, change);
+    }
+    for (size_t i = 0; i < new->subjects.count; i++) {
+        const char *subject = new->subjects.items[i];
+        if (!table_get(&old->texts, subject))
+            VEC_PUSH(arena, &found,
+                     (DiffEntry){.subject = subject, .after = table_get(&new->texts, subject)});
+    }
+    return found;
+}
+
+static void compare_tags(Comparison *comparison, const Summary *old, const Summary *new)
+{
+    Diff tags = differences(comparison->arena, &old->tags, &new->tags);
+    for (size_t i = 0; i < tags.count; i++) {
+        const DiffEntry *tag = &tags.items[i];
+        add(comparison,
+            !tag->after    ? DIFF_TAG_LOST
+            : !tag->before ? DIFF_TAG_GAINED
+                           : DIFF_TAG_CHANGED,
+            tag->subject, tag->before, tag->after);
+    }
+}
+
+/* A gate that went with its job is no news. */
+static void compare_guards(Comparison *comparison, const Summary *old, const Summary *new)
+{
+    Diff gates = differences(comparison->arena, &old->gates, &new->gates);
+    for (size_t i = 0; i < gates.count; i++) {
+        const DiffEntry *gate = &gates.items[i];
+        if (table_get(&old->jobs, gate->subject) && table_get(&new->jobs, gate->subject))
+            add(comparison, gate->before ? DIFF_GATE_REMOVED : DIFF_GATE_ADDED, gate->subject,
+                gate->before, gate->after);
+    }
+    Diff tests = differences(comparison->arena, &old->tests, &new->tests);
+    for (size_t i = 0; new->jobs.count &&i < tests.count; i++)
+        if (tests.items[i].before)
+            add(comparison, DIFF_TEST_REMOVED, tests.items[i].subject, tests.items[i].before,
+                tests.items[i].after);
+}
+
+static void compare_builds(Comparison *comparison, const Summary *old, const Summary *new)
+{
+    Diff builds = differences(comparison->arena, &old->builds, &new->builds);
+    for (size_t i = 0; i < builds.count; i++) {
+        const DiffEntry *build = &builds.items[i];
+        const char *cell = table_get(build->before ? &old->cells : &new->cells, build->subject);
+        if (table_get(&old->cells, cell) && table_get(&new->cells, cell))
+            add(comparison, DIFF_BUILD, build->subject, build->before, build->after);
+    }
+}
+
+static const char *amount(Arena *arena, unsigned count)
+{
+    return count ? arena_format(arena, "%u", count) : NULL;
+}
+
+/* Each setting keeps builds, so one that is left out keeps none. */
+static void compare_amounts(Comparison *comparison, const char *name, unsigned old, unsigned new)
+{
+    if (old != new)
+        add(comparison, new < old ? DIFF_RETENTION_SHORTENED : DIFF_RETENTION_LENGTHENED, name,
+            amount(comparison->arena, old), amount(comparison->arena, new));
+}
+
+static void compare_pins(Comparison *comparison, const char *name, const Strings *old,
+                         const Strings *new)
+{
+    for (size_t i = 0; i < old->count; i++)
+        if (!strings_contain(new, old->items[i]))
+            add(comparison, DIFF_RETENTION_SHORTENED, name, old->items[i], NULL);
+    for (size_t i = 0; i < new->count; i++)
+        if (!strings_contain(old, new->items[i]))
+            add(comparison, DIFF_RETENTION_LENGTHENED, name, NULL, new->items[i]);
+}
+
+static const char *describe_retention(Arena *arena, const Retention *retain)
+{
+    if (!retain)
+        return "for ever";
+    Strings parts = {0};
+    if (retain->builds)
+        strings_push(
+            arena, &parts,
+            arena_format(arena, "%u build%s", retain->builds, text_plural(retain->builds)));
+    if (retain->days)
+        strings_push(arena, &parts,
+                     arena_format(arena, "%u day%s", retain->days, text_plural(retain->days)));
+    return parts.count ? strings_join(arena, &parts, " or ") : "the newest build and pins";
+}
+
+static void compare_retention(Comparison *comparison, const Retention *old, const Retention *new)
+{
+    if (old && new) {
+        compare_amounts(comparison, "builds", old->builds, new->builds);
+        compare_amounts(comparison, "days", old->days, new->days);
+        compare_pins(comparison, "pins", &old->pins, &new->pins);
+        compare_pins(comparison, "pins_from", &old->pins_from, &new->pins_from);
+    } else if (old || new) {
+        add(comparison, new ? DIFF_RETENTION_SHORTENED : DIFF_RETENTION_LENGTHENED, "retain",
+            describe_retention(comparison->arena, old), describe_retention(comparison->arena, new));
+    }
+}
+
+Diff diff_plans(Arena *arena, const Plan *old, const Facts *old_facts, const Plan *new,
+                const Facts *new_facts)
+{
+    Strings lanes = {0};
+    for (size_t i = 0; i < new->lanes.count; i++)
+        strings_push(arena, &lanes, new->lanes.items[i].name);
+    for (size_t i = 0; i < old->lanes.count; i++)
+        strings_add_once(arena, &lanes, old->lanes.items[i].name);
+
+    Diff changes = {0};
+    for (size_t i = 0; i < lanes.count; i++) {
+        Comparison comparison = {.arena = arena, .lane = lanes.items[i]};
+        const Lane *old_lane = plan_lane(old, comparison.lane);
+        const Lane *new_lane = plan_lane(new, comparison.lane);
+        Summary before = summarise(arena, old, old_lane, old_facts);
+        Summary after = summarise(arena, new, new_lane, new_facts);
+        compare_tags(&comparison, &before, &after);
+        compare_guards(&comparison, &before, &after);
+        compare_builds(&comparison, &before, &after);
+        if (new_lane)
+            compare_retention(&comparison, old_lane ? old_lane->retain : NULL, new_lane->retain);
+        for (size_t kind = 0; kind < DIFF_KINDS; kind++)
+            for (size_t j = 0; j < comparison.by_kind[kind].count; j++)
+                VEC_PUSH(arena, &changes, comparison.by_kind[kind].items[j]);
+    }
+    return changes;
+}

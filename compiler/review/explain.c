@@ -1,0 +1,274 @@
+#include "compiler/review/explain.h"
+
+#include <string.h>
+
+#include "common/table.h"
+#include "plan/ownership.h"
+
+typedef struct {
+    Arena *arena;
+    const ExplainScope *scope;
+    json_t *origins;
+} Explanation;
+
+typedef VEC(Reference) References;
+
+static const Facts no_facts;
+
+static json_t *cell_json(Arena *arena, const Cell *cell, const Facts *facts)
+{
+    TemplateScope scope = {.facts = facts, .arch = cell->arch};
+    json_t *args = json_object();
+    for (size_t i = 0; i < cell->args.count; i++)
+        json_object_set_new(args, cell->args.items[i].key,
+                            json_text(value_sketch(arena, &cell->args.items[i].value, &scope)));
+    const char *target = template_sketch(arena, &cell->target, &scope);
+    return json_pack("{ss ss ss ss ss? ss? so}", "arch", cell->arch, "platform", cell->platform,
+                     "dockerfile", template_sketch(arena, &cell->dockerfile, &scope), "context",
+                     template_sketch(arena, &cell->context, &scope), "target",
+                     *target ? target : NULL, "build_gate", cell->build_gate, "args", args);
+}
+
+static json_t *facts_json(const TagReading *reading)
+{
+    const Facts *facts = &reading->facts;
+    const Version *version = facts->version ? facts->version : reading->if_labelled;
+    return json_pack("{ss* ss* ss* ss* ss* ss* ss*}", "version", version ? version->text : NULL,
+                     "commit", facts->commit, "branch", facts->branch, "pr", facts->pr,
+                     "build_number", facts->build_number, "date", reading->date, "inputs",
+                     reading->inputs);
+}
+
+static const char *expiry(Arena *arena, const TagReading *reading, const char *tag)
+{
+    const Retention *retain = reading->variant->lane->retain;
+    if (reading->rule->kind == TAG_PINNED)
+        return "never, and it is never rewritten";
+    if (reading->rule->kind == TAG_MOVING)
+        return "never; it moves forward to each later build";
+    if (!retain)
+        return "never: the lane has no `retain`";
+    if (strings_contain(&retain->pins, tag))
+        return "never: it is in `pins`";
+    Strings conditions = {0};
+    if (retain->builds || !retain->days)
+        strings_push(
+            arena, &conditions,
+            retain->builds > 1
+                ? arena_format(arena, "it is not among the newest %u builds", retain->builds)
+                : "it is not the newest build");
+    if (retain->days)
+        strings_push(arena, &conditions,
+                     arena_format(arena, "it is over %u day%s old", retain->days,
+                                  text_plural(retain->days)));
+    if (retain->pins_from.count)
+        strings_push(arena, &conditions,
+                     arena_format(arena, "nothing in %s names it",
+                                  strings_join(arena, &retain->pins_from, ", ")));
+    return arena_format(arena, "once %s", strings_join(arena, &conditions, ", and "));
+}
+
+static bool gives_tag(Arena *arena, const Cell *cell, const TagReading *reading)
+{
+    const char *wanted = template_source(arena, &reading->rule->tag);
+    bool gives = false;
+    for (size_t i = 0; !gives && cell->publish.count && i < cell->tags.count; i++)
+        gives = text_equal(template_source(arena, &cell->tags.items[i].tag), wanted);
+    return gives && (!reading->arch || text_equal(reading->arch, cell->arch));
+}
+
+/* NULL when the scope leaves the lane out. */
+static json_t *add_origin(Explanation *explanation, const Reference *tag, const Variant *variant,
+                          Span span)
+{
+    const ExplainScope *scope = explanation->scope;
+    if (scope->lane && !text_equal(scope->lane, variant->lane->name))
+        return NULL;
+    json_t *origin =
+        json_pack("{ss ss ss ss sb s[]}", "ref", reference_text(explanation->arena, tag), "lane",
+                  variant->lane->name, "image", variant->image, "variant", variant->name,
+                  "optional", variant->optional, "cells");
+    if (scope->source && span_is_set(span)) {
+        json_object_set_new(origin, "file", json_text(scope->source->path));
+        json_object_set_new(origin, "line",
+                            json_integer(source_line_of(scope->source, span.start)));
+    }
+    json_array_append_new(explanation->origins, origin);
+    return origin;
+}
+
+static void explain_reading(Explanation *explanation, const Reference *tag,
+                            const TagReading *reading)
+{
+    Arena *arena = explanation->arena;
+    const TagRule *rule = reading->rule;
+    const Variant *variant = reading->variant;
+    json_t *origin = add_origin(explanation, tag, variant, rule->span);
+    if (!origin)
+        return;
+    json_object_update_new(
+        origin,
+        json_pack("{ss ss ss? so ss? ss? ss}", "kind", tag_kind_name(rule->kind), "rule",
+                  rule->source ? rule->source : template_source(arena, &rule->tag), "if",
+                  rule->condition ? condition_source(arena, rule->condition) : NULL, "facts",
+                  facts_json(reading), "publish_gate", variant->publish_gate, "from",
+                  variant->lane->from, "expires", expiry(arena, reading, tag->tag)));
+    Facts facts = reading->facts;
+    if (facts.commit && strlen(facts.commit) < COMMIT_DIGITS)
+        facts.commit = NULL;
+    for (size_t i = 0; i < variant->cells.count; i++)
+        if (gives_tag(arena, &variant->cells.items[i], reading))
+            json_array_append_new(json_object_get(origin, "cells"),
+                                  cell_json(arena, &variant->cells.items[i], &facts));
+}
+
+static void explain_staging(Explanation *explanation, const Reference *tag)
+{
+    Arena *arena = explanation->arena;
+    CellList cells = cells_staged_at(arena, explanation->scope->plan, tag);
+    json_t *origin = NULL;
+    for (size_t i = 0; i < cells.count; i++) {
+        const Cell *cell = cells.items[i];
+        if (i == 0 || cell->variant != cells.items[i - 1]->variant)
+            origin = add_origin(explanation, tag, cell->variant, cell->stage_span);
+        if (!origin)
+            continue;
+        json_object_update_new(origin, json_pack("{ss ss ss}", "kind", "staging", "rule",
+                                                 template_source(arena, &cell->stage), "expires",
+                                                 "never: vspec does not prune staging tags"));
+        json_array_append_new(json_object_get(origin, "cells"), cell_json(arena, cell, &no_facts));
+    }
+}
+
+static void add_repository(Arena *arena, const Template *reference, const Cell *cell, Table *seen,
+                           References *found)
+{
+    Template name;
+    Template tag;
+    Reference repository;
+    Error ignored;
+    template_split_reference(arena, reference, &name, &tag);
+    const char *text =
+        template_sketch(arena, &name, &(TemplateScope){.facts = &no_facts, .arch = cell->arch});
+    if (table_add(arena, seen, text) && reference_parse(arena, text, &repository, &ignored))
+        VEC_PUSH(arena, found, repository);
+}
+
+static References all_repositories(Arena *arena, const Plan *plan)
+{
+    References found = {0};
+    Table seen = {0};
+    for (const Lane *lane = plan->lanes.items; lane < plan->lanes.items + plan->lanes.count;
+         lane++) {
+        for (size_t i = 0; i < lane->variants.count; i++) {
+            for (size_t j = 0; j < lane->variants.items[i].cells.count; j++) {
+                const Cell *cell = &lane->variants.items[i].cells.items[j];
+                for (size_t k = 0; k < cell->publish.count; k++)
+                    add_repository(arena, &cell->publish.items[k], cell, &seen, &found);
+                add_repository(arena, &cell->stage, cell, &seen, &found);
+            }
+        }
+    }
+    return found;
+}
+
+static void refuse(Arena *arena, const References *known, const Reference *wanted, const char *text,
+                   Error *error)
+{
+    Strings names = {0};
+    for (size_t i = 0; i < known->count; i++)
+        strings_add_once(arena, &names, reference_name(arena, &known->items[i]));
+    if (wanted->host && !strings_contain(&names, reference_name(arena, wanted)))
+        error_set(error, "the spec writes nothing to %s; its repositories are %s",
+                  reference_name(arena, wanted), strings_join(arena, &names, ", "));
+    else
+        error_set(error, "no rule of the spec writes `%s`, so vspec never changes or removes it",
+                  text);
+}
+
+json_t *explain_reference(Arena *arena, const ExplainScope *scope, const char *reference,
+                          Error *error)
+{
+    Reference wanted = {.tag = reference};
+    if (strpbrk(reference, ":/") ? !reference_parse(arena, reference, &wanted, error)
+                                 : !tag_check(reference, error))
+        return NULL;
+    wanted.tag = wanted.tag ? wanted.tag : "latest";
+    Explanation explanation = {arena, scope, json_array()};
+    References known = all_repositories(arena, scope->plan);
+    const TagReader *reader = tag_reader_new(arena, scope->plan, &no_facts);
+    Table done = {0};
+    for (size_t i = 0; i < known.count; i++) {
+        Reference tag = reference_with_tag(&known.items[i], wanted.tag);
+        if ((wanted.host && !reference_same_repository(&tag, &wanted)) ||
+            !table_add(arena, &done, reference_name(arena, &tag)))
+            continue;
+        TagReadings readings = tag_reader_read(reader, arena, &tag);
+        for (size_t j = 0; j < readings.count; j++)
+            explain_reading(&explanation, &tag, &readings.items[j]);
+        explain_staging(&explanation, &tag);
+    }
+    if (json_array_size(explanation.origins))
+        return explanation.origins;
+    json_decref(explanation.origins);
+    refuse(arena, &known, &wanted, reference, error);
+    return NULL;
+}
+
+static void render_field(Buffer *out, const char *name, const char *text)
+{
+    if (!text_is_empty(text))
+        buffer_format(out, "  %-13s %s\n", name, text);
+}
+
+static void render_cell(const json_t *cell, Buffer *out)
+{
+    buffer_format(out, "\n  %s (%s)\n", json_get_text(cell, "arch"),
+                  json_get_text(cell, "platform"));
+    render_field(out, "  dockerfile", json_get_text(cell, "dockerfile"));
+    render_field(out, "  target", json_get_text(cell, "target"));
+    render_field(out, "  build gate", json_get_text(cell, "build_gate"));
+    const char *heading = "args";
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(cell, "args"), name, value) {
+        buffer_format(out, "    %-11s %s=%s\n", heading, name, json_string_value(value));
+        heading = "";
+    }
+}
+
+static void render_origin(const json_t *origin, Buffer *out)
+{
+    bool staging = text_equal(json_get_text(origin, "kind"), "staging");
+    buffer_format(out, "%s\n  %-13s %s \"%s\"", json_get_text(origin, "ref"), "rule",
+                  staging ? "stage =" : "tag", json_get_text(origin, "rule"));
+    if (json_get_text(origin, "if"))
+        buffer_format(out, " if %s", json_get_text(origin, "if"));
+    if (json_get_text(origin, "file"))
+        buffer_format(out, "\n  %-13s %s:%lld", "at", json_get_text(origin, "file"),
+                      (long long)json_integer_value(json_object_get(origin, "line")));
+    buffer_add_char(out, '\n');
+    render_field(out, "kind", json_get_text(origin, "kind"));
+    render_field(out, "lane", json_get_text(origin, "lane"));
+    render_field(out, "promoted from", json_get_text(origin, "from"));
+    render_field(out, "image", json_get_text(origin, "image"));
+    render_field(out, "variant", json_get_text(origin, "variant"));
+    render_field(out, "optional", json_is_true(json_object_get(origin, "optional")) ? "yes" : NULL);
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(origin, "facts"), name, value)
+        render_field(out, name, json_string_value(value));
+    render_field(out, "publish gate", json_get_text(origin, "publish_gate"));
+    render_field(out, "expires", json_get_text(origin, "expires"));
+    const json_t *cells = json_object_get(origin, "cells");
+    for (size_t i = 0; !json_get_text(origin, "from") && i < json_array_size(cells); i++)
+        render_cell(json_array_get(cells, i), out);
+}
+
+void explain_render(const json_t *origins, Buffer *out)
+{
+    for (size_t i = 0; i < json_array_size(origins); i++) {
+        buffer_add_text(out, i ? "\n" : "");
+        render_origin(json_array_get(origins, i), out);
+    }
+}
