@@ -143,6 +143,24 @@ static void name_build(const ClaimJudge *judge, Arena *scratch, const Reference 
         claim->build = arena_strdup(judge->arena, tag->tag);
 }
 
+/* A lane that may have staged it, or NULL. Staging straight to the stamped tag is no rival. */
+static const Lane *staging_rival(const ClaimJudge *judge, Arena *scratch, const Reference *tag,
+                                 const TagReading *own)
+{
+    TagReadings staged = tag_reader_read(judge->staged, scratch, tag);
+    for (size_t i = 0; i < staged.count; i++) {
+        const TagReading *reading = &staged.items[i];
+        const Variant *variant = reading->variant;
+        if (!text_equal(variant->lane->name, judge->lane->name) ||
+            !text_equal(reading->facts.branch, own->facts.branch) ||
+            !text_equal(reading->facts.commit, own->facts.commit) ||
+            !text_equal(variant->image, own->variant->image) ||
+            !text_equal(variant->name, own->variant->name))
+            return variant->lane;
+    }
+    return NULL;
+}
+
 bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim)
 {
     *claim = (TagClaim){0};
@@ -162,7 +180,7 @@ bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim)
         claim->series = series_of(judge, &scratch, &readings, own);
         claim->commit = arena_strdup(judge->arena, own->facts.commit);
         claim->reusable = variant_is_reusable(own->variant);
-        claim->disputed |= tag_reader_read(judge->staged, &scratch, tag).count > 0;
+        claim->disputed |= staging_rival(judge, &scratch, tag, own) != NULL;
         name_build(judge, &scratch, tag, own, claim);
     }
     arena_free(&scratch);
@@ -199,12 +217,10 @@ const char *claim_rival(const ClaimJudge *judge, const Reference *tag, const Ima
 {
     Arena scratch = {0};
     TagReadings readings = tag_reader_read(judge->published, &scratch, tag);
-    TagReadings staged = tag_reader_read(judge->staged, &scratch, tag);
     const TagReading *own = first_own(judge, &readings, TAG_STAMPED);
-    const char *reason = NULL;
-    if (staged.count)
-        reason = arena_format(judge->arena, "lane %s could have staged it",
-                              staged.items[0].variant->lane->name);
+    const Lane *stager = own ? staging_rival(judge, &scratch, tag, own) : NULL;
+    const char *reason =
+        stager ? arena_format(judge->arena, "lane %s could have staged it", stager->name) : NULL;
     for (size_t i = 0; own && !reason && i < readings.count; i++) {
         const TagReading *rival = &readings.items[i];
         if (!is_own(judge, rival, TAG_STAMPED) &&

@@ -17,7 +17,6 @@ typedef struct {
     PruneTag *tag;
     ReadDepth depth;
     int nesting;
-    Manifest outline; /* as much of the image's manifest as finds its config */
 } Reading;
 
 struct Queue {
@@ -78,13 +77,8 @@ static int64_t time_of(const char *text)
     return text && clock_parse_time(text, &seconds) && seconds > SECONDS_PER_DAY ? seconds : 0;
 }
 
-static void on_config(const Reply *reply, void *context)
+static void note_stamps(ImageReader *reader, SeenImage *image, const ImageConfig *config)
 {
-    Reading *reading = context;
-    if (!is_usable(reading, reply))
-        return;
-    ImageReader *reader = reading->queue->reader;
-    const ImageConfig *config = reply->config;
     ImageStamps *stamps = ARENA_NEW(reader->arena, ImageStamps);
     int64_t labelled = time_of(label_of(config, LABEL_CREATED));
     *stamps = (ImageStamps){
@@ -95,13 +89,27 @@ static void on_config(const Reply *reply, void *context)
         .lane = arena_strdup(reader->arena, label_of(config, LABEL_LANE)),
         .inputs = arena_strdup(reader->arena, label_of(config, LABEL_INPUTS)),
     };
-    SeenImage *image = reading->tag->image;
     image->stamps = stamps;
     for (size_t i = 0; i < image->children.count; i++) {
         SeenImage *child = table_get(&reader->images, image->children.items[i]);
         if (child && !child->stamps)
             child->stamps = stamps;
     }
+}
+
+static void on_config(const Reply *reply, void *context)
+{
+    Reading *reading = context;
+    if (!is_usable(reading, reply))
+        return;
+    Arena scratch = {0};
+    Error error;
+    const ImageConfig *config = image_config_parse(&scratch, reply->bytes, &error);
+    if (config)
+        note_stamps(reading->queue->reader, reading->tag->image, config);
+    else
+        log_detail("%s: %s", reading->tag->name, error.message);
+    arena_free(&scratch);
     read_next(reading);
 }
 
@@ -139,13 +147,8 @@ static void on_manifest(const Reply *reply, void *context)
     bool deeper = reading->depth == READ_STAMPS && reading->nesting <= INDEX_DEPTH_LIMIT;
     if (deeper && manifest->is_index && first_image(manifest)) {
         store_peek_manifest(reader->repository, first_image(manifest), on_manifest, reading);
-    } else if (deeper && !manifest->is_index) {
-        reading->outline = (Manifest){
-            .digest = reading->tag->image->digest,
-            .config = {.media_type = arena_strdup(reader->arena, manifest->config.media_type),
-                       .digest = arena_strdup(reader->arena, manifest->config.digest),
-                       .size = manifest->config.size}};
-        store_get_config(reader->repository, &reading->outline, on_config, reading);
+    } else if (deeper && !manifest->is_index && manifest->config.size <= CONFIG_SIZE_LIMIT) {
+        store_peek_blob(reader->repository, manifest->config.digest, on_config, reading);
     } else {
         read_next(reading);
     }

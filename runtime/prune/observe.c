@@ -3,6 +3,7 @@
 #include "common/log.h"
 #include "runtime/prune/claims.h"
 #include "runtime/prune/images.h"
+#include "runtime/prune/prune.h"
 #include "runtime/store/vendor.h"
 
 typedef struct {
@@ -11,14 +12,6 @@ typedef struct {
     ClaimJudge judge;
     bool reuses; /* a selected variant takes its age from others, selected or not */
 } Observation;
-
-static bool has_stamped_rule(const Cell *cell)
-{
-    for (size_t i = 0; cell->push && i < cell->tags.count; i++)
-        if (cell->tags.items[i].kind == TAG_STAMPED)
-            return true;
-    return false;
-}
 
 static bool selection_reuses(const Run *run)
 {
@@ -35,7 +28,7 @@ static bool add_repositories(const Run *run, const Cell *cell, PruneSnapshot *sn
                              Error *error)
 {
     TemplateScope scope = {.facts = &run->facts, .arch = cell->arch};
-    for (size_t i = 0; has_stamped_rule(cell) && i < cell->publish.count; i++) {
+    for (size_t i = 0; prune_applies_to(cell) && i < cell->publish.count; i++) {
         RepositorySnapshot repository = {0};
         const char *name = template_fill(run->arena, &cell->publish.items[i], &scope, error);
         if (!name || !reference_parse(run->arena, name, &repository.reference, error))

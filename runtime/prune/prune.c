@@ -6,6 +6,14 @@
 #include "runtime/prune/pins.h"
 #include "runtime/prune/report.h"
 
+bool prune_applies_to(const Cell *cell)
+{
+    for (size_t i = 0; cell->push && i < cell->tags.count; i++)
+        if (cell->tags.items[i].kind == TAG_STAMPED)
+            return true;
+    return false;
+}
+
 static bool decide(const Run *run, Store *store, PruneSnapshot *snapshot, Error *error)
 {
     const Retention *retention = run->lane->retain;

@@ -187,6 +187,13 @@ void store_get_blob(Repository *repository, const char *digest, ReplyDone done, 
     begin(repository, backend_of(repository)->get_blob, "read the blob", digest, done, context);
 }
 
+void store_peek_blob(Repository *repository, const char *digest, ReplyDone done, void *context)
+{
+    Operation *operation =
+        begin(repository, backend_of(repository)->get_blob, "read the blob", digest, done, context);
+    operation->results = &operation->scratch;
+}
+
 const Bytes *store_cached_blob(Store *store, const char *digest)
 {
     return table_get(&store->cached_blobs, digest);

@@ -123,6 +123,8 @@ void store_get_config(Repository *repository, const Manifest *image, ReplyDone d
 void store_head_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
 /* Gives `bytes`, checked, up to CONFIG_SIZE_LIMIT. */
 void store_get_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
+/* The same, for thousands of them: `bytes` is gone when the callback returns. */
+void store_peek_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
 /* Gives `digest`. The bytes are copied. */
 void store_put_blob(Repository *repository, Bytes bytes, ReplyDone done, void *context);
 

@@ -1,0 +1,46 @@
+#include "runtime/prune/prune.h"
+
+#include "cli/load.h"
+#include "common/log.h"
+#include "runtime/session.h"
+
+static Status run_prune(const Invocation *call)
+{
+    Run run;
+    Status status = load_run_without_builds(call, &run);
+    if (status != STATUS_DONE)
+        return status;
+    Error error;
+    Store *store = session_open(&run, NULL, &error);
+    if (!store)
+        return run_failed(call, &run, &error);
+    json_t *report = NULL;
+    PruneOptions options = {.force = option_given(call, "force")};
+    bool done = prune_run(&run, store, &options, run.options.json ? &report : NULL, &error);
+    store_close(store);
+    if (!report)
+        return done ? STATUS_DONE : run_failed(call, &run, &error);
+    if (!done) {
+        log_error("%s", error.message);
+        json_object_set_new(report, "error", json_text(error.message));
+    }
+    json_print(report);
+    return done ? STATUS_DONE : STATUS_FAILED;
+}
+
+const Command prune_command = {
+    .name = "prune",
+    .arguments = "[FILE]",
+    .summary = "delete the lane's stamped tags that `retain` no longer keeps",
+    .details = "Only a tag that one of the lane's stamped rules wrote, and no other rule could "
+               "have, can expire. Only the tag goes: a release on the same image stays whole. It "
+               "prints what stays and what goes, each with its reason.",
+    .example = "vspec prune --lane nightly --dry-run\nvspec prune --lane nightly",
+    .groups = OPTIONS_FACTS | OPTIONS_NARROW | OPTIONS_REDIRECT | OPTIONS_DRY_RUN | OPTIONS_JSON,
+    .options =
+        (const Option[]){
+            {"force", NULL, "allow more than 100 tags to be deleted at once"},
+            {0},
+        },
+    .run = run_prune,
+};
