@@ -227,9 +227,13 @@ extern const SchemaEntry schema[KEY_COUNT];
  * first of them is found. */
 const SchemaEntry *schema_find(Place place, const char *key, const char *label);
 Key schema_key(const SchemaEntry *entry);
+bool schema_is_trigger(const SchemaEntry *entry);
+Strings schema_choices(Arena *arena, const SchemaEntry *entry);
+/* NameKinds as "gate" or "steps or tests". */
+const char *schema_names_text(Arena *arena, unsigned names, bool plural);
 /* Each key that may stand there, once. */
 Strings schema_keys(Arena *arena, Place place, bool inside_when);
-/* Such as "a list of lanes" or "`buildx` or `buildah`". */
+/* Such as "a list of lanes" or "`buildx` or `buildah`"; for a map, what its values are. */
 const char *schema_type_text(Arena *arena, const SchemaEntry *entry);
 /* "`image`", "`on push`" or "the top level". */
 const char *schema_place_text(Arena *arena, Place place);
@@ -245,5 +249,6 @@ extern const SchemaWord schema_subjects[]; /* what a condition may test, besides
 extern const SchemaWord schema_calls[];    /* in the order of CallKind */
 
 const SchemaWord *schema_word(const SchemaWord *words, const char *name);
+Strings schema_words(Arena *arena, const SchemaWord *words);
 
 #endif

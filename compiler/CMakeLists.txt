@@ -1,0 +1,1 @@
+vspec_layer(compiler vspec_grammar vspec_plan)
