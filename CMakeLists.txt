@@ -22,6 +22,7 @@ include(cmake/Layer.cmake)
 add_subdirectory(common)
 add_subdirectory(plan)
 add_subdirectory(grammar)
+add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(cli)
 

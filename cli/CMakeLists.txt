@@ -1,4 +1,4 @@
-vspec_layer(cli vspec_grammar vspec_runtime)
+vspec_layer(cli vspec_compiler vspec_runtime)
 
 add_executable(vspec main.c)
 target_link_libraries(vspec PRIVATE vspec_cli)

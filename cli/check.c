@@ -1,0 +1,79 @@
+#include "cli/load.h"
+#include "compiler/compiler.h"
+#include "compiler/emit/emit.h"
+#include "grammar/render.h"
+
+typedef struct {
+    size_t errors;
+    size_t warnings;
+    bool truncated;
+    json_t *list; /* NULL without --json */
+} Tally;
+
+/* A file that cannot be read is reported like any other fault, with no place in it. */
+static Diagnostics *diagnose(Arena *arena, const char *path)
+{
+    Error error;
+    bool is_yaml = text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+    const Source *source = is_yaml ? NULL : source_read(arena, path, &error);
+    if (!source) {
+        if (is_yaml)
+            error_set(&error,
+                      "this is not a spec; give the .vspec file that it was generated from");
+        Error ignored;
+        Diagnostics *unread =
+            diagnostics_new(arena, source_from_bytes(arena, path, "", 0, &ignored));
+        diagnostics_error(unread, (Span){0}, "%s", error.message);
+        return unread;
+    }
+    Diagnostics *diagnostics = diagnostics_new(arena, source);
+    const Plan *plan = compile_source(arena, diagnostics);
+    Generated generated;
+    if (plan)
+        emit_files(arena, plan, diagnostics, &generated);
+    return diagnostics;
+}
+
+static void check_file(const char *path, Tally *tally)
+{
+    Arena arena = {0};
+    Diagnostics *diagnostics = diagnose(&arena, path);
+    if (tally->list)
+        render_json(diagnostics, tally->list);
+    else
+        render_to_stderr(diagnostics);
+    tally->errors += diagnostics->errors;
+    tally->warnings += diagnostics->warnings;
+    tally->truncated |= diagnostics->truncated;
+    arena_free(&arena);
+}
+
+static Status run_check(const Invocation *call)
+{
+    Strings paths;
+    Status status = load_paths(call, &paths);
+    if (status != STATUS_DONE)
+        return status;
+    Tally tally = {.list = option_given(call, "json") ? json_array() : NULL};
+    for (size_t i = 0; i < paths.count; i++)
+        check_file(paths.items[i], &tally);
+    if (tally.list)
+        json_print(json_pack("{sI sI sb so}", "errors", (json_int_t)tally.errors, "warnings",
+                             (json_int_t)tally.warnings, "truncated", tally.truncated,
+                             "diagnostics", tally.list));
+    bool failed = tally.errors || (tally.warnings && option_given(call, "strict"));
+    return failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+const Command check_command = {
+    .name = "check",
+    .arguments = "[FILE...]",
+    .summary = "report every error and warning in a spec, and write nothing",
+    .details = "A spec without either gives no output. In GitHub Actions each message also becomes "
+               "an annotation on its line. To learn whether the generated files are up to date, "
+               "use `vspec compile --check`.",
+    .example = "vspec check\nvspec check --strict --json app.vspec tools/tools.vspec",
+    .groups = OPTIONS_JSON,
+    .options = (const Option[]){{"strict", NULL, "fail on warnings too"}, {0}},
+    .run = run_check,
+};
