@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cli/manual.h"
 #include "common/log.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 const Command *command_find(Arena *arena, const char *name)
 {
     Strings names = {0};
-    for (const Command *const *command = all_commands; *command; command++) {
+    FOR_EACH_COMMAND (command) {
         if (text_equal((*command)->name, name))
             return *command;
         strings_push(arena, &names, (*command)->name);
@@ -29,7 +30,7 @@ void help_print_overview(FILE *stream)
 {
     fputs("vspec: " PROGRAM_SUMMARY "\n\nUsage: vspec COMMAND [FILE] [options]\n\nCommands:\n",
           stream);
-    for (const Command *const *command = all_commands; *command; command++)
+    FOR_EACH_COMMAND (command)
         fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
     fputs("\nFILE is a spec or a compiled plan; by default, the only *.vspec in this folder.\n"
           "`vspec COMMAND --help` says more, and `vspec --version` gives the version.\n\n"
@@ -97,7 +98,12 @@ void help_print_command(Arena *arena, const Command *command)
 static Status run_help(const Invocation *call)
 {
     if (!call->arguments.count) {
-        help_print_overview(stdout);
+        if (option_given(call, "man"))
+            manual_print_man(call->arena);
+        else if (option_given(call, "markdown"))
+            manual_print_markdown(call->arena);
+        else
+            help_print_overview(stdout);
         return STATUS_DONE;
     }
     const Command *command = command_find(call->arena, call->arguments.items[0]);
@@ -111,5 +117,8 @@ const Command help_command = {
     .arguments = "[COMMAND]",
     .summary = "list the commands, or describe one",
     .example = "vspec help publish",
+    .options = (const Option[]){{"man", NULL, "describe all commands, as a manual page"},
+                                {"markdown", NULL, "describe all commands, as Markdown"},
+                                {0}},
     .run = run_help,
 };
