@@ -25,6 +25,7 @@ add_subdirectory(grammar)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(cli)
+add_subdirectory(packaging)
 
 if(VSPEC_TESTS)
   enable_testing()

@@ -62,7 +62,8 @@ struct Command {
 
 /* In the order of --help, ending with NULL. */
 extern const Command *const all_commands[];
-#define FOR_EACH_COMMAND(command) for (const Command *const *(command) = all_commands; *(command); (command)++)
+#define FOR_EACH_COMMAND(command)                                                                  \
+    for (const Command *const *(command) = all_commands; *(command); (command)++)
 
 /* The command's own options, then the shared ones, ending with a zeroed one. */
 const Option *command_options(Arena *arena, const Command *command);

@@ -5,7 +5,8 @@
 
 static bool takes_path(const Option *option)
 {
-    return option->value && (text_starts_with(option->value, "FILE") || text_starts_with(option->value, "FOLDER"));
+    return option->value &&
+           (text_starts_with(option->value, "FILE") || text_starts_with(option->value, "FOLDER"));
 }
 
 static void print_bash(Arena *arena)
@@ -28,12 +29,14 @@ static void print_bash(Arena *arena)
 
 static const char *zsh_option(Arena *arena, const Option *option)
 {
-    const char *help = text_replace(arena, text_replace(arena, option->help, "[", "\\["), "]", "\\]");
+    const char *help =
+        text_replace(arena, text_replace(arena, option->help, "[", "\\["), "]", "\\]");
     const char *value = "";
     if (option->value)
         value = arena_format(arena, ":%s:%s", text_replace(arena, option->value, ":", "\\:"),
                              takes_path(option) ? "_files" : " ");
-    return arena_format(arena, "%s--%s%s[%s]%s", option->value && text_ends_with(option->value, "...") ? "*" : "",
+    return arena_format(arena, "%s--%s%s[%s]%s",
+                        option->value && text_ends_with(option->value, "...") ? "*" : "",
                         option->name, option->value ? "=" : "", help, value);
 }
 
@@ -41,8 +44,10 @@ static void print_zsh(Arena *arena)
 {
     puts("#compdef vspec\n\nif ((CURRENT == 2)); then\n    local -a subcommands=(");
     FOR_EACH_COMMAND (command)
-        printf("        %s\n", text_shell_word(arena, arena_format(arena, "%s:%s", (*command)->name, (*command)->summary)));
-    puts("    )\n    _describe command subcommands\n    return\nfi\n\nshift words\n((CURRENT--))\ncase $words[1] in");
+        printf("        %s\n", text_shell_word(arena, arena_format(arena, "%s:%s", (*command)->name,
+                                                                   (*command)->summary)));
+    puts("    )\n    _describe command subcommands\n    return\nfi\n\nshift "
+         "words\n((CURRENT--))\ncase $words[1] in");
     FOR_EACH_COMMAND (command) {
         printf("%s)\n    _arguments \\\n", (*command)->name);
         for (const Option *option = command_options(arena, *command); option->name; option++)
@@ -54,17 +59,23 @@ static void print_zsh(Arena *arena)
 
 static const char *fish_word(Arena *arena, const char *text)
 {
-    return arena_format(arena, "'%s'", text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "\\'"));
+    return arena_format(arena, "'%s'",
+                        text_replace(arena, text_replace(arena, text, "\\", "\\\\"), "'", "\\'"));
 }
 
 static void print_fish(Arena *arena)
 {
     FOR_EACH_COMMAND (command) {
         const char *name = (*command)->name;
-        printf("complete -c vspec -f -n __fish_use_subcommand -a %s -d %s\n", name, fish_word(arena, (*command)->summary));
+        printf("complete -c vspec -f -n __fish_use_subcommand -a %s -d %s\n", name,
+               fish_word(arena, (*command)->summary));
         for (const Option *option = command_options(arena, *command); option->name; option++)
-            printf("complete -c vspec -n '__fish_seen_subcommand_from %s' -l %s%s -d %s\n", name, option->name,
-                   takes_path(option) ? " -r" : option->value ? " -x" : "", fish_word(arena, option->help));
+            printf("complete -c vspec -n '__fish_seen_subcommand_from %s' -l %s%s -d %s\n", name,
+                   option->name,
+                   takes_path(option) ? " -r"
+                   : option->value    ? " -x"
+                                      : "",
+                   fish_word(arena, option->help));
     }
 }
 
@@ -78,7 +89,8 @@ static Status run_completion(const Invocation *call)
     else if (text_equal(shell, "fish"))
         print_fish(call->arena);
     else
-        return command_misused(call, "there is completion for bash, zsh and fish, and not for `%s`", shell);
+        return command_misused(call, "there is completion for bash, zsh and fish, and not for `%s`",
+                               shell);
     return STATUS_DONE;
 }
 

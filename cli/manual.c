@@ -4,10 +4,12 @@
 
 static const char *const introduction[] = {
     "FILE is a spec or a compiled plan. It defaults to the only `*.vspec` in the current folder.",
-    "The facts of a run come from the options, else from the CI system, else from git. Messages and "
+    "The facts of a run come from the options, else from the CI system, else from git. Messages "
+    "and "
     "progress go to standard error. With `--json`, standard output is one object; when a command "
     "stops before it has a result, that object has an `error`.",
-    "The exit status is 0 when the command is done, 1 when it refused or failed, and 2 for wrong usage.",
+    "The exit status is 0 when the command is done, 1 when it refused or failed, and 2 for wrong "
+    "usage.",
 };
 
 static const Option variables[] = {
@@ -35,7 +37,8 @@ static Strings shared_names(Arena *arena, const Command *command)
 {
     Strings names = {0};
     for (const Option *option = command_options(arena, command); option->name; option++)
-        if (is_shared(command, option) && !text_equal(option->name, "help") && !text_equal(option->name, "verbose"))
+        if (is_shared(command, option) && !text_equal(option->name, "help") &&
+            !text_equal(option->name, "verbose"))
             strings_push(arena, &names, arena_format(arena, "`--%s`", option->name));
     return names;
 }
@@ -50,13 +53,15 @@ static const char *sentence(Arena *arena, const char *summary)
 
 static const char *usage(Arena *arena, const Command *command)
 {
-    return text_trim(arena, arena_format(arena, "vspec %s %s", command->name, command->arguments ? command->arguments : ""));
+    return text_trim(arena, arena_format(arena, "vspec %s %s", command->name,
+                                         command->arguments ? command->arguments : ""));
 }
 
 /* Code in backticks becomes bold, and no line can be taken for a request. */
 static const char *roff(Arena *arena, const char *text)
 {
-    text = text_replace(arena, text_replace(arena, text_trim(arena, text), "\\", "\\e"), "-", "\\-");
+    text =
+        text_replace(arena, text_replace(arena, text_trim(arena, text), "\\", "\\e"), "-", "\\-");
     Strings pieces = text_split(arena, text_replace(arena, text, "'", "\\(aq"), '`');
     for (size_t i = 1; i < pieces.count; i += 2)
         pieces.items[i] = arena_format(arena, "\\fB%s\\fR", pieces.items[i]);
@@ -67,12 +72,14 @@ static const char *roff(Arena *arena, const char *text)
 static void print_man_options(Arena *arena, const Option *options)
 {
     for (; options && options->name; options++)
-        printf(".TP\n.B %s\n%s\n", roff(arena, help_option_usage(arena, options)), roff(arena, options->help));
+        printf(".TP\n.B %s\n%s\n", roff(arena, help_option_usage(arena, options)),
+               roff(arena, options->help));
 }
 
 static void print_man_command(Arena *arena, const Command *command)
 {
-    printf(".SS %s\n%s\n", roff(arena, usage(arena, command)), roff(arena, sentence(arena, command->summary)));
+    printf(".SS %s\n%s\n", roff(arena, usage(arena, command)),
+           roff(arena, sentence(arena, command->summary)));
     if (command->details)
         puts(roff(arena, command->details));
     print_man_options(arena, command->options);
@@ -84,7 +91,8 @@ static void print_man_command(Arena *arena, const Command *command)
 
 void manual_print_man(Arena *arena)
 {
-    puts(".TH VSPEC 1 \"\" \"vspec " VSPEC_VERSION "\"\n.nh\n.ad l\n.SH NAME\nvspec \\- " PROGRAM_SUMMARY
+    puts(".TH VSPEC 1 \"\" \"vspec " VSPEC_VERSION
+         "\"\n.nh\n.ad l\n.SH NAME\nvspec \\- " PROGRAM_SUMMARY
          "\n.SH SYNOPSIS\n.B vspec\nCOMMAND [FILE] [options]\n.SH DESCRIPTION");
     for (size_t i = 0; i < COUNT_OF(introduction); i++)
         printf("%s%s\n", i ? ".PP\n" : "", roff(arena, introduction[i]));
@@ -104,14 +112,17 @@ static void print_markdown_options(Arena *arena, const Option *options)
     if (options && options->name)
         puts("\n| Option | Meaning |\n|---|---|");
     for (; options && options->name; options++)
-        puts(arena_format(arena, "| `%s` | %s |", text_replace(arena, help_option_usage(arena, options), "|", "\\|"),
+        puts(arena_format(arena, "| `%s` | %s |",
+                          text_replace(arena, help_option_usage(arena, options), "|", "\\|"),
                           text_replace(arena, options->help, "|", "\\|")));
 }
 
 static void print_markdown_command(Arena *arena, const Command *command)
 {
-    printf("\n## %s\n\n`%s`\n\n%s", command->name, usage(arena, command), sentence(arena, command->summary));
-    printf("%s%s\n", command->details ? " " : "", command->details ? text_trim(arena, command->details) : "");
+    printf("\n## %s\n\n`%s`\n\n%s", command->name, usage(arena, command),
+           sentence(arena, command->summary));
+    printf("%s%s\n", command->details ? " " : "",
+           command->details ? text_trim(arena, command->details) : "");
     print_markdown_options(arena, command->options);
     Strings shared = shared_names(arena, command);
     if (shared.count)
