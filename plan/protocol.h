@@ -39,9 +39,9 @@
  * such as a user name that is part of a repository. Every later job has ENV_NEEDS, which is
  * {"JOB": {"result": "success", "outputs": {"builds": "…"}}, …} for start and for each job whose
  * digests or report it uses, but never for an optional variant's builds in the main publish. An
- * output may be missing or empty. ENV_GITHUB_TOKEN is set for gate, and for a job that uses
- * ghcr.io without a `registry` block. The workflow does `timeout`, `emulate` and `free_disk`, and
- * sets up buildx and twine; vspec does `retry`.
+ * output may be missing or empty. ENV_GITHUB_TOKEN is set for gate, for start in a lane that uses
+ * {date}, and for a job that uses ghcr.io without a `registry` block. The workflow does `timeout`,
+ * `emulate` and `free_disk`, and sets up buildx and twine; vspec does `retry`.
  *
  * A workflow's check boxes and narrowing only skip jobs. The one trace is ENV_NARROWED, which is
  * "true" in an optional variant's publish when the run leaves out the main publish: the required

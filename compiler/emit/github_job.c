@@ -35,6 +35,13 @@ static bool has_job_token(const Workflow *workflow, const JobAccess *access)
            strings_contain(&access->secrets, ENV_GITHUB_TOKEN);
 }
 
+/* A gate asks for the run's approvals, and a start for its time, which a re-run must not change. */
+static bool reads_run(const Workflow *workflow, const Job *job)
+{
+    return job->kind == JOB_GATE ||
+           (job->kind == JOB_START && (lane_facts(workflow->graph->lane) & FACT_DATE));
+}
+
 static bool is_trusted_upload(const Job *job)
 {
     return job->upload && job->upload->token.kind == VALUE_NONE;
@@ -144,7 +151,7 @@ static Yaml *command_env(const Workflow *workflow, const Job *job, const JobAcce
         yaml_set(arena, env, ENV_VERSION_INPUT, expression(arena, "inputs", INPUT_VERSION));
     if (may_lack_main_publish(workflow, job))
         yaml_set_text(arena, env, ENV_NARROWED, "${{ inputs." INPUT_ONLY " != '" ONLY_ALL "' }}");
-    if (job->kind == JOB_GATE || has_job_token(workflow, access))
+    if (reads_run(workflow, job) || has_job_token(workflow, access))
         yaml_set(arena, env, ENV_GITHUB_TOKEN, expression(arena, "github", "token"));
     for (size_t i = 0; i < access->secrets.count; i++)
         add_secret(workflow, env, access->secrets.items[i]);
@@ -201,7 +208,7 @@ static void set_permissions(const Workflow *workflow, Yaml *map, const Job *job,
     Arena *arena = workflow->arena;
     Yaml *permissions = yaml_map(arena);
     yaml_set_text(arena, permissions, "contents", "read");
-    if (job->kind == JOB_GATE)
+    if (reads_run(workflow, job))
         yaml_set_text(arena, permissions, "actions", "read");
     if (has_job_token(workflow, access) && strings_contain(&access->reads, "ghcr.io"))
         yaml_set_text(arena, permissions, "packages",
