@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("support")
 from support import ROOT  # noqa: E402
 from support.buildah import buildah_environment, why_buildah_cannot_run  # noqa: E402
 from support.git import Repository  # noqa: E402
+from support.project import BuildkiteRun, GitHubRun, Project  # noqa: E402
 from support.proxy import Proxy  # noqa: E402
 from support.registry import Registry  # noqa: E402
 from support.runner import Vspec  # noqa: E402
@@ -131,3 +132,9 @@ def buildah_works(tmp_path_factory, make_env):
 def buildah(buildah_works, env):
     """Sets up the test's environment for real builds."""
     env.update(buildah_environment(Path(env["HOME"]) / "containers"))
+
+
+@pytest.fixture(params=[BuildkiteRun, GitHubRun], ids=["buildkite", "github"])
+def project(request, repo, vspec, tmp_path_factory, closing):
+    """A repository whose generated pipelines can be run. The test runs once for each CI system."""
+    return closing(Project(request.param, repo, vspec, tmp_path_factory.mktemp("ci")))

@@ -13,6 +13,7 @@ from support.server import PATIENCE
 from support.tools import tool
 
 ACTIONS = Path(__file__).parent / "actions"
+BIN = Path(__file__).parent / "bin"
 STAND_INS = {
     "actions/checkout": "checkout",
     "actions/upload-artifact": "upload-artifact",
@@ -99,9 +100,9 @@ class ActRun:
                    "--artifact-server-addr", "127.0.0.1", "--no-skip-checkout",
                    "--insecure-secrets", "--concurrent-jobs", "2",
                    *self._stand_ins(), *self._input_files()]
-        done = subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, text=True,
-                              env={**self.env, "ACT_DISABLE_VERSION_CHECK": "1"}, errors="replace",
-                              capture_output=True, timeout=10 * PATIENCE)
+        env = {**self.env, "PATH": f"{BIN}:{self.env['PATH']}", "ACT_DISABLE_VERSION_CHECK": "1"}
+        done = subprocess.run(command, cwd=self.folder, env=env, stdin=subprocess.DEVNULL,
+                              capture_output=True, errors="replace", timeout=10 * PATIENCE)
         self.results = dict.fromkeys(self.workflow.jobs, "skipped")
         for line in done.stdout.splitlines():
             self._record(json.loads(line))

@@ -43,13 +43,15 @@ class Run:
     def _condition_holds(self, name, job):
         # The status functions look at every ancestor, not only at direct needs.
         above = {self.results[ancestor] for ancestor in self.workflow.ancestors[name]}
+        if "if" not in job:
+            return above <= {"success"}
         functions = {"success": lambda: above <= {"success"}, "failure": lambda: "failure" in above,
                      "cancelled": lambda: False, "always": lambda: True}
         needs = {need: {"result": self.results[need],
                         "outputs": self._outputs.get(need, {}) if need in self.ran else {}}
                  for need in needs_of(job)}
         contexts = {**self._contexts, "needs": needs}
-        text = as_text(job.get("if", "success()"))
+        text = as_text(job["if"])
         if EMBEDDED.search(text):
             if EMBEDDED.match(text) is None or EMBEDDED.match(text).end() < len(text):
                 return above <= {"success"} and bool(fill(text, contexts))  # Any text is true.
