@@ -44,6 +44,7 @@ typedef struct {
     Store *store;
     const Outputs *outputs;
     bool rehearsal; /* stand-in images are welcome */
+    bool insist;    /* an optional variant may not be absent either */
 } StagingScope;
 
 /* Starts to read the images of those cells that are pushed. Cells of one variant stand together. */
@@ -57,6 +58,14 @@ const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *ce
 
 /* NULL when the cell is not among them. */
 const StagedImage *staged_image(const StagedVariant *staged, const Cell *cell);
+const StagedIndex *staged_index(const StagedVariant *staged, const CellList *cells);
+bool cell_lists_equal(const CellList *left, const CellList *right);
+
+/* Both fill in an image from what was read down to its configs: all of that, which must be one
+ * image, or just its part for the cell's platform. */
+bool staged_take_whole(Arena *arena, StagedImage *image, const Inspection *found, Error *error);
+bool staged_take_part(Arena *arena, StagedImage *image, const Inspection *found, Error *error);
+
 /* The images and attestations of the cells, in their order. */
 Leaves staged_leaves(Arena *arena, const StagedVariant *staged, const CellList *cells);
 /* What a tag for these cells holds: one cell's image as it is, else a flat index. */

@@ -75,5 +75,7 @@ bool release_is_whole(const Catalog *catalog, const Release *release);
 
 /* Whether it is pinned and names the whole version. */
 bool target_is_versioned(const Target *target);
+/* Whether its name depends on no fact of the run but the version. */
+bool target_follows_version(const Target *target);
 
 #endif

@@ -1,0 +1,310 @@
+#include "runtime/release/catalog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/stamps.h"
+#include "runtime/release/inspect.h"
+#include "runtime/release/marks.h"
+
+typedef struct {
+    Catalog catalog;
+    const Table *labels;
+    Table places; /* from a variant and version to the index of its release */
+    Arena scratch;
+} Builder;
+
+static bool is_versioned_reading(const TagReading *reading)
+{
+    return reading->rule->kind == TAG_PINNED && reading->version_text;
+}
+
+/* Under PEP 440, "1.9" may be a release or the moving tag of 1.9.1. */
+static bool may_be_moving_tag(const TagReadings *readings)
+{
+    for (size_t i = 0; i < readings->count; i++) {
+        const TagRule *rule = readings->items[i].rule;
+        if (rule->kind == TAG_MOVING && template_has(&rule->tag, PART_MAJOR))
+            return true;
+    }
+    return false;
+}
+
+static bool extends(Arena *arena, const char *label, const Version *version)
+{
+    Error ignored;
+    const Version *labelled = version_parse(arena, version->scheme, label, &ignored);
+    return labelled && !text_equal(labelled->text, version->text) &&
+           text_starts_with(labelled->text, version->text);
+}
+
+static const Version *version_of(Builder *builder, const char *tag, const TagReading *reading,
+                                 bool may_move)
+{
+    const Version *floor = builder->catalog.scope.floor;
+    const Version *highest = reading->if_labelled ? reading->if_labelled : reading->facts.version;
+    if (!highest || (!reading->if_labelled && !may_move))
+        return highest;
+    if (floor && version_compare(highest, floor) < 0)
+        return may_move ? NULL : reading->facts.version;
+
+    const char *label = builder->labels ? table_get(builder->labels, tag) : NULL;
+    if (!label) {
+        Strings *wanted = &builder->catalog.unlabelled;
+        if (wanted->count == 0 || wanted->items[wanted->count - 1] != tag)
+            strings_push(builder->catalog.scope.arena, wanted, tag);
+        return NULL;
+    }
+    if (reading->if_labelled)
+        return tag_reading_version(&builder->scratch, reading, *label ? label : NULL);
+    return extends(&builder->scratch, label, highest) ? NULL : highest;
+}
+
+static Release *release_for(Builder *builder, const Variant *variant, const Version *version)
+{
+    Catalog *catalog = &builder->catalog;
+    Arena *arena = catalog->scope.arena;
+    const char *key = arena_format(&builder->scratch, "%s %s %s %s", variant->lane->name,
+                                   variant->image, variant->name, version->text);
+    const size_t *place = table_get(&builder->places, key);
+    if (place)
+        return &catalog->releases.items[*place];
+
+    Error ignored;
+    size_t *fresh = ARENA_NEW(arena, size_t);
+    *fresh = catalog->releases.count;
+    table_put(arena, &builder->places, arena_strdup(arena, key), fresh);
+    Release release = {
+        .version = version_parse(arena, version->scheme, version->text, &ignored),
+        .variant = variant,
+        .withdrawn = marks_say_withdrawn(&catalog->marks, version),
+        .targets = ARENA_NEW(arena, Targets),
+    };
+    VEC_PUSH(arena, &catalog->releases, release);
+    return &catalog->releases.items[*fresh];
+}
+
+static void add_tag(Builder *builder, const char *tag)
+{
+    Catalog *catalog = &builder->catalog;
+    Arena *arena = catalog->scope.arena;
+    Reference reference = reference_with_tag(&catalog->repository, tag);
+    TagReadings readings = tag_reader_read(catalog->scope.reader, &builder->scratch, &reference);
+    bool may_move = may_be_moving_tag(&readings);
+    for (size_t i = 0; i < readings.count; i++) {
+        const TagReading *reading = &readings.items[i];
+        const Version *version =
+            is_versioned_reading(reading) ? version_of(builder, tag, reading, may_move) : NULL;
+        if (!version)
+            continue;
+        Release *release = release_for(builder, reading->variant, version);
+        VEC_PUSH(arena, &release->tags,
+                 (PinnedTag){tag, reading->rule, arena_strdup(arena, reading->arch)});
+    }
+    arena_free(&builder->scratch);
+}
+
+static int highest_first(const void *left_item, const void *right_item)
+{
+    const Release *left = left_item;
+    const Release *right = right_item;
+    int order = version_compare(right->version, left->version);
+    if (order == 0)
+        order = strcmp(left->tags.items[0].tag, right->tags.items[0].tag);
+    return order ? order : strcmp(left->variant->lane->name, right->variant->lane->name);
+}
+
+Catalog catalog_build(const CatalogScope *scope, const Reference *repository, const Strings *tags,
+                      const Table *labels)
+{
+    Builder builder = {
+        .catalog = {.scope = *scope, .repository = *repository, .tags = *tags},
+        .labels = labels,
+    };
+    Catalog *catalog = &builder.catalog;
+    for (size_t i = 0; i < tags->count; i++)
+        if (tag_is_mark(tags->items[i]))
+            strings_push(scope->arena, &catalog->marks, tags->items[i]);
+    for (size_t i = 0; i < tags->count; i++)
+        if (!tag_is_mark(tags->items[i]) && !text_starts_with(tags->items[i], HOLD_TAG_PREFIX))
+            add_tag(&builder, tags->items[i]);
+    if (catalog->releases.count > 1)
+        qsort(catalog->releases.items, catalog->releases.count, sizeof(Release), highest_first);
+    return *catalog;
+}
+
+typedef struct {
+    CatalogScope scope;
+    Repository *repository;
+    Catalog *catalog;
+    Table labels;
+    size_t pending;
+    CatalogDone done;
+    void *context;
+} Fetch;
+
+static void fetch_done(Fetch *fetch)
+{
+    if (fetch->done)
+        fetch->done(fetch->catalog, fetch->context);
+}
+
+static void label_read(const Inspection *inspection, void *context)
+{
+    Fetch *fetch = context;
+    Catalog *catalog = fetch->catalog;
+    if (inspection->outcome == REPLY_FAILED && !inspection->damaged)
+        catalog->error = inspection->error;
+    const char *label = leaf_label(leaves_first_image(&inspection->leaves), LABEL_VERSION);
+    table_put(fetch->scope.arena, &fetch->labels, inspection->reference, label ? label : "");
+    if (--fetch->pending > 0)
+        return;
+    if (!catalog->error)
+        *catalog =
+            catalog_build(&fetch->scope, &catalog->repository, &catalog->tags, &fetch->labels);
+    fetch_done(fetch);
+}
+
+static void listed(const Reply *reply, void *context)
+{
+    Fetch *fetch = context;
+    Catalog *catalog = fetch->catalog;
+    Reference name = {.host = fetch->repository->host, .repository = fetch->repository->path};
+    if (reply->outcome == REPLY_FAILED)
+        *catalog = (Catalog){.scope = fetch->scope, .repository = name, .error = reply->error};
+    else
+        *catalog = catalog_build(&fetch->scope, &name, &reply->tags, NULL);
+
+    fetch->pending = catalog->unlabelled.count;
+    for (size_t i = 0; i < catalog->unlabelled.count; i++)
+        inspect(fetch->repository, catalog->unlabelled.items[i], INSPECT_CONFIGS, label_read,
+                fetch);
+    if (fetch->pending == 0)
+        fetch_done(fetch);
+}
+
+void catalog_fetch(const CatalogScope *scope, Repository *repository, Catalog *catalog,
+                   CatalogDone done, void *context)
+{
+    Fetch *fetch = ARENA_NEW(scope->arena, Fetch);
+    *fetch = (Fetch){*scope, repository, catalog, .done = done, .context = context};
+    store_list_tags(repository, listed, fetch);
+}
+
+static int compare_tag(const void *tag, const void *item)
+{
+    return strcmp(tag, *(const char *const *)item);
+}
+
+bool catalog_has_tag(const Catalog *catalog, const char *tag)
+{
+    const Strings *tags = &catalog->tags;
+    return tags->count && bsearch(tag, tags->items, tags->count, sizeof(*tags->items), compare_tag);
+}
+
+const Release *catalog_release(const Catalog *catalog, const Variant *variant,
+                               const Version *version)
+{
+    for (size_t i = 0; i < catalog->releases.count; i++) {
+        const Release *release = &catalog->releases.items[i];
+        if (release->variant == variant && text_equal(release->version->text, version->text))
+            return release;
+    }
+    return NULL;
+}
+
+Targets catalog_targets(const Catalog *catalog, const Variant *variant, const Version *version)
+{
+    Arena *arena = catalog->scope.arena;
+    Facts *facts = ARENA_NEW(arena, Facts);
+    *facts = *catalog->scope.facts;
+    facts->version = version;
+    facts->absent &= ~(FactSet)FACT_VERSION;
+    if (!facts->commit)
+        facts->commit = "0000000000000000000000000000000000000000";
+    if (!facts->build_number && !(facts->absent & FACT_BUILD_NUMBER))
+        facts->build_number = "0";
+    if (!facts->date)
+        facts->date = 1;
+
+    /* A rule that is at fault for this version gives no target, and so claims nothing. */
+    Outputs outputs = {0};
+    outputs_of_variant(arena, variant, &(OutputScope){.facts = facts}, &outputs);
+    Targets here = {0};
+    for (size_t i = 0; i < outputs.published.count; i++)
+        if (reference_same_repository(&outputs.published.items[i].reference, &catalog->repository))
+            VEC_PUSH(arena, &here, outputs.published.items[i]);
+    return here;
+}
+
+const Targets *release_targets(const Catalog *catalog, const Release *release)
+{
+    if (release->targets->count == 0)
+        *release->targets = catalog_targets(catalog, release->variant, release->version);
+    return release->targets;
+}
+
+bool target_is_versioned(const Target *target)
+{
+    return target->kind == TAG_PINNED && template_has(&target->rule->tag, PART_VERSION);
+}
+
+bool target_follows_version(const Target *target)
+{
+    return (template_facts(&target->rule->tag) & ~(FactSet)FACT_VERSION) == 0;
+}
+
+const Target *release_claim(const Catalog *catalog, const Release *release, const char *tag)
+{
+    if (release->variant->lane->from)
+        return NULL;
+    const Targets *targets = release_targets(catalog, release);
+    for (size_t i = 0; i < targets->count; i++) {
+        const Target *target = &targets->items[i];
+        if (target->kind == TAG_MOVING && text_equal(target->reference.tag, tag))
+            return target_follows_version(target) ? target : NULL;
+    }
+    return NULL;
+}
+
+static bool has_same_shape(Arena *arena, const PinnedTag *pinned, const Target *target)
+{
+    bool same_arch = target->cells.count == 1 && pinned->arch
+                         ? text_equal(pinned->arch, target->cells.items[0]->arch)
+                         : !pinned->arch && !target->per_arch;
+    return same_arch && text_equal(template_source(arena, &pinned->rule->tag),
+                                   template_source(arena, &target->rule->tag));
+}
+
+const char *release_pinned_tag(const Catalog *catalog, const Release *release, const Target *target)
+{
+    for (size_t i = 0; i < release->tags.count; i++)
+        if (text_equal(release->tags.items[i].tag, target->reference.tag))
+            return release->tags.items[i].tag;
+    /* With a commit or a date in it, the tag's name cannot be worked out from the version. */
+    for (size_t i = 0; !target_follows_version(target) && i < release->tags.count; i++)
+        if (has_same_shape(catalog->scope.arena, &release->tags.items[i], target))
+            return release->tags.items[i].tag;
+    return NULL;
+}
+
+bool release_is_whole(const Catalog *catalog, const Release *release)
+{
+    const Targets *targets = release_targets(catalog, release);
+    for (size_t i = 0; i < targets->count; i++)
+        if (target_is_versioned(&targets->items[i]) &&
+            !release_pinned_tag(catalog, release, &targets->items[i]))
+            return false;
+    return true;
+}
+
+const Release *catalog_claimant(const Catalog *catalog, const char *tag, bool whole)
+{
+    for (size_t i = 0; i < catalog->releases.count; i++) {
+        const Release *release = &catalog->releases.items[i];
+        if (!release->withdrawn && release_claim(catalog, release, tag) &&
+            (!whole || release_is_whole(catalog, release)))
+            return release;
+    }
+    return NULL;
+}
