@@ -213,28 +213,45 @@ const Release *catalog_release(const Catalog *catalog, const Variant *variant,
     return NULL;
 }
 
-Targets catalog_targets(const Catalog *catalog, const Variant *variant, const Version *version)
+Targets version_targets(Arena *arena, const Facts *known, const Variant *variant,
+                        const Version *version)
 {
-    Arena *arena = catalog->scope.arena;
-    Facts *facts = ARENA_NEW(arena, Facts);
-    *facts = *catalog->scope.facts;
-    facts->version = version;
-    facts->absent &= ~(FactSet)FACT_VERSION;
-    if (!facts->commit)
-        facts->commit = "0000000000000000000000000000000000000000";
-    if (!facts->build_number && !(facts->absent & FACT_BUILD_NUMBER))
-        facts->build_number = "0";
-    if (!facts->date)
-        facts->date = 1;
+    Facts facts = *known;
+    facts.version = version;
+    facts.absent &= ~(FactSet)FACT_VERSION;
+    if (!facts.commit)
+        facts.commit = "0000000000000000000000000000000000000000";
+    if (!facts.build_number && !(facts.absent & FACT_BUILD_NUMBER))
+        facts.build_number = "0";
+    if (!facts.date)
+        facts.date = 1;
 
     /* A rule that is at fault for this version gives no target, and so claims nothing. */
     Outputs outputs = {0};
-    outputs_of_variant(arena, variant, &(OutputScope){.facts = facts}, &outputs);
+    outputs_of_variant(arena, variant, &(OutputScope){.facts = &facts}, &outputs);
+    return outputs.published;
+}
+
+Targets catalog_targets(const Catalog *catalog, const Variant *variant, const Version *version)
+{
+    Arena *arena = catalog->scope.arena;
+    Targets all = version_targets(arena, catalog->scope.facts, variant, version);
     Targets here = {0};
-    for (size_t i = 0; i < outputs.published.count; i++)
-        if (reference_same_repository(&outputs.published.items[i].reference, &catalog->repository))
-            VEC_PUSH(arena, &here, outputs.published.items[i]);
+    for (size_t i = 0; i < all.count; i++)
+        if (reference_same_repository(&all.items[i].reference, &catalog->repository))
+            VEC_PUSH(arena, &here, all.items[i]);
     return here;
+}
+
+void catalog_add_mark(Catalog *catalog, const char *mark)
+{
+    if (strings_contain(&catalog->marks, mark))
+        return;
+    strings_push(catalog->scope.arena, &catalog->marks, mark);
+    for (size_t i = 0; i < catalog->releases.count; i++) {
+        Release *release = &catalog->releases.items[i];
+        release->withdrawn = marks_say_withdrawn(&catalog->marks, release->version);
+    }
 }
 
 const Targets *release_targets(const Catalog *catalog, const Release *release)

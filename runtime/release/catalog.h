@@ -51,13 +51,19 @@ typedef void (*CatalogDone)(Catalog *catalog, void *context);
 void catalog_fetch(const CatalogScope *scope, Repository *repository, Catalog *catalog,
                    CatalogDone done, void *context);
 
+/* Counts a mark that was just written, which a listing may be slow to show. */
+void catalog_add_mark(Catalog *catalog, const char *mark);
+
 /* Whether the listing, which is sorted, has the tag. */
 bool catalog_has_tag(const Catalog *catalog, const char *tag);
 /* NULL when the repository has no pinned tag of that version of the variant. */
 const Release *catalog_release(const Catalog *catalog, const Variant *variant,
                                const Version *version);
-/* What a variant publishes to this repository at a version. Facts that the scope lacks are made
- * up, so find a pinned tag with release_pinned_tag. */
+/* What a variant publishes at a version. Facts that are not known are made up, so find a pinned
+ * tag with release_pinned_tag. */
+Targets version_targets(Arena *arena, const Facts *known, const Variant *variant,
+                        const Version *version);
+/* Those of them that are in this repository. */
 Targets catalog_targets(const Catalog *catalog, const Variant *variant, const Version *version);
 /* The release that a moving tag should point at: the highest that claims it and is not withdrawn,
  * or NULL. With `whole`, only one that has all its pinned tags. */
