@@ -193,19 +193,25 @@ static bool follow_siblings(const Snapshot *snapshot, const Slot *slot, Ruling *
         if (ruling->verdict != VERDICT_HELD ||
             (ruling->held_by && !slot_is_claimed_at(slot, ruling->held_by)))
             continue;
-        rulings[slot->position] =
-            held(arena_format(snapshot->arena, "it goes with %s, and %s",
-                              sibling->target->reference.tag, ruling->reason),
-                 ruling->held_by);
+        rulings[slot->position] = held(arena_format(snapshot->arena, "it goes with %s, and %s",
+                                                    sibling->target->reference.tag, ruling->reason),
+                                       ruling->held_by);
         break;
     }
     return any;
 }
 
+/* `latest-{arch}` leaves its separator in the family's name, and yet goes with `latest`. */
 static const char *family_key(Arena *arena, const Slot *slot)
 {
+    char *family = arena_strdup(arena, slot->target->family);
+    size_t length = 0;
+    for (const char *next = slot->target->family; *next; next++)
+        if (char_is_alnum(*next) || (length > 0 && char_is_alnum(next[1])))
+            family[length++] = *next;
+    family[length] = '\0';
     return arena_format(arena, "%s %s %s", slot->place->repository->name,
-                        variant_title(arena, slot->target->variant), slot->target->family);
+                        variant_title(arena, slot->target->variant), family);
 }
 
 static void hold_families(const Snapshot *snapshot, Ruling *rulings)
@@ -220,10 +226,10 @@ static void hold_families(const Snapshot *snapshot, Ruling *rulings)
         const Slot *slot = snapshot->slots.items[i];
         const Slot *holder = is_in_play(slot) ? table_get(&holders, family_key(arena, slot)) : NULL;
         if (holder && rulings[i].verdict != VERDICT_HELD)
-            rulings[i] = held(arena_format(arena, "it goes with %s, and %s",
-                                           holder->target->reference.tag,
-                                           rulings[holder->position].reason),
-                              rulings[holder->position].held_by);
+            rulings[i] =
+                held(arena_format(arena, "it goes with %s, and %s", holder->target->reference.tag,
+                                  rulings[holder->position].reason),
+                     rulings[holder->position].held_by);
     }
 }
 

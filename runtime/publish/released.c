@@ -13,7 +13,8 @@ struct ReleasedWork {
     bool finished;
 };
 
-bool shelf_find(Snapshot *snapshot, const Variant *variant, Place *near, Shelf *shelf, Error *error)
+bool shelf_find(Snapshot *snapshot, const Variant *variant, const Reference *near, Shelf *shelf,
+                Error *error)
 {
     Arena *arena = snapshot->arena;
     const Lane *lane = variant->lane;
@@ -28,12 +29,12 @@ bool shelf_find(Snapshot *snapshot, const Variant *variant, Place *near, Shelf *
     for (size_t i = 0; i < targets.count; i++) {
         const Reference *reference = &targets.items[i].reference;
         if (target_is_versioned(&targets.items[i]) &&
-            (!chosen ||
-             (near && text_equal(reference_name(arena, reference), near->repository->name))))
+            (!chosen || reference_same_repository(reference, near)))
             chosen = reference;
     }
     if (!chosen)
-        return FAIL(error, "%s has no tag with {version} in lane %s, so its releases cannot be found",
+        return FAIL(error,
+                    "%s has no tag with {version} in lane %s, so its releases cannot be found",
                     variant_title(arena, variant), lane ? lane->name : variant->lane->from);
     *shelf = (Shelf){variant, pinned_by, snapshot_place(snapshot, chosen, error)};
     return shelf->place != NULL;
@@ -43,9 +44,9 @@ Released *released_start(Snapshot *snapshot, const Shelf *shelf, const Version *
 {
     Arena *arena = snapshot->arena;
     Repository *repository = shelf->place->repository;
-    const char *key = arena_format(arena, "%s %s %s %s", shelf->variant->lane->name,
-                                   variant_title(arena, shelf->variant), repository->name,
-                                   version->text);
+    const char *key =
+        arena_format(arena, "%s %s %s %s", shelf->variant->lane->name,
+                     variant_title(arena, shelf->variant), repository->name, version->text);
     Released *released = table_get(&snapshot->released, key);
     if (released)
         return released;
@@ -53,9 +54,9 @@ Released *released_start(Snapshot *snapshot, const Shelf *shelf, const Version *
     const Catalog *catalog = &shelf->place->catalog;
     const Release *release = catalog_release(catalog, shelf->pinned_by, version);
     released = ARENA_NEW(arena, Released);
-    *released = (Released){*shelf, version, !release && !catalog->error,
-                           .images.variant = shelf->variant,
-                           .work = ARENA_NEW(arena, struct ReleasedWork)};
+    *released =
+        (Released){*shelf, version, !release && !catalog->error, .images.variant = shelf->variant,
+                   .work = ARENA_NEW(arena, struct ReleasedWork)};
     released->work->arena = arena;
     table_put(arena, &snapshot->released, key, released);
 
@@ -113,8 +114,10 @@ static bool take_tag(Arena *arena, Released *released, const PinnedRead *read, E
         return FAIL(error, "%s is missing", read->name);
     if (read->found->damaged)
         return FAIL(error, "%s is not whole: %s", read->name, read->found->error);
-    if (read->found->outcome == REPLY_FAILED)
+    if (read->found->outcome == REPLY_FAILED) {
+        released->unread = true;
         return FAIL(error, "%s", read->found->error);
+    }
 
     CellList cells = own_cells(arena, released, &read->target->cells);
     for (size_t i = 0; i < cells.count; i++)
@@ -193,9 +196,9 @@ void released_start_proof(Released *released)
 void shelf_start_rivals(Snapshot *snapshot, const Shelf *shelf)
 {
     const Catalog *catalog = &shelf->place->catalog;
-    const char *key =
-        arena_format(snapshot->arena, "rivals of %s in %s",
-                     variant_title(snapshot->arena, shelf->variant), shelf->place->repository->name);
+    const char *key = arena_format(snapshot->arena, "rivals of %s in %s",
+                                   variant_title(snapshot->arena, shelf->variant),
+                                   shelf->place->repository->name);
     if (!table_add(snapshot->arena, &snapshot->released, key))
         return;
     for (size_t i = 0; i < catalog->releases.count; i++) {

@@ -18,12 +18,13 @@ typedef struct {
     bool absent; /* it has none of its pinned tags */
     StagedVariant images;
     Strings faults;
+    bool unread;               /* one of the faults is a failure to read, which may pass */
     struct ReleasedWork *work; /* its own */
 } Released;
 
 /* Before the first look: chooses `near` if the variant has pinned tags there, else the first
- * repository that has. Fails when it has none at the run's version. `near` may be NULL. */
-bool shelf_find(Snapshot *snapshot, const Variant *variant, Place *near, Shelf *shelf,
+ * repository that has. Fails when it has none at the run's version. */
+bool shelf_find(Snapshot *snapshot, const Variant *variant, const Reference *near, Shelf *shelf,
                 Error *error);
 
 /* After a look: starts to read the release, unless that was done before. */

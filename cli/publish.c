@@ -1,0 +1,127 @@
+/* `publish` and `verify`, which take the same images the same way. */
+#include "runtime/publish/publish.h"
+#include "cli/load.h"
+#include "runtime/ci/ci.h"
+#include "runtime/session.h"
+
+#define SELECTION_OPTIONS                                                                          \
+    {"required", NULL, "only the required variants that have no publish gate, or that of --gate"}, \
+    {                                                                                              \
+        "gate", "NAME", "with --required: the publish gate"                                        \
+    }
+
+typedef Report (*Work)(const Invocation *call, const StagingScope *scope, Selection selection);
+
+static Status check_selection(const Invocation *call, const Run *run, Selection selection)
+{
+    if (selection.gate && !selection.required)
+        return command_misused(call, "--gate goes with --required");
+    if (!selection.required)
+        return STATUS_DONE;
+    for (size_t i = 0; i < run->lane->variants.count; i++) {
+        const Variant *variant = &run->lane->variants.items[i];
+        if (!variant->optional && text_equal(variant->publish_gate, selection.gate))
+            return STATUS_DONE;
+    }
+    if (selection.gate)
+        return command_misused(call, "lane %s has no required variant behind the gate `%s`",
+                               run->lane->name, selection.gate);
+    return command_misused(call, "lane %s has no required variant without a gate: give --gate",
+                           run->lane->name);
+}
+
+static Status finish(const Run *run, Report *report)
+{
+    Error error;
+    json_t *json = report_json(report);
+    if (text_equal(report->command, "publish") && !run->options.dry_run &&
+        !ci_hand_on_report(run, json, &error)) {
+        report_fail(report, "%s", error.message);
+        json_decref(json);
+        json = report_json(report);
+    }
+    report_show(report);
+    report_note(report);
+    if (run->options.json)
+        json_print(json);
+    else
+        json_decref(json);
+    return report->errors.count ? STATUS_FAILED : STATUS_DONE;
+}
+
+static Status run_work(const Invocation *call, Work work)
+{
+    Run run;
+    Selection selection = {option_given(call, "required"), option_value(call, "gate")};
+    Status status = load_run(call, &run);
+    if (status == STATUS_DONE)
+        status = check_selection(call, &run, selection);
+    if (status != STATUS_DONE)
+        return status;
+
+    /* In a pipeline, the first job has checked the git tag. */
+    Error error;
+    Outputs outputs = {0};
+    if (!run.no_push &&
+        (!run_outputs(&run, MISSING_INPUTS_FAIL, &outputs, &error) ||
+         (!run.in_pipeline && !run_check_git_tag(&run, &run.lane->git_tag, &error))))
+        return run_failed(call, &run, &error);
+    Store *store = session_open(&run, NULL, &error);
+    if (!store)
+        return run_failed(call, &run, &error);
+    Report report = work(call, &(StagingScope){&run, store, .outputs = &outputs}, selection);
+    store_close(store);
+    return finish(&run, &report);
+}
+
+static Report do_publish(const Invocation *call, const StagingScope *scope, Selection selection)
+{
+    bool overwrite = option_given(call, "overwrite");
+    return publish_run(scope, selection, (Permissions){overwrite, overwrite});
+}
+
+static Report do_verify(const Invocation *call, const StagingScope *scope, Selection selection)
+{
+    (void)call;
+    return verify_run(scope, selection);
+}
+
+static Status run_publish(const Invocation *call)
+{
+    return run_work(call, do_publish);
+}
+
+static Status run_verify(const Invocation *call)
+{
+    return run_work(call, do_verify);
+}
+
+const Command publish_command = {
+    .name = "publish",
+    .arguments = "[FILE]",
+    .summary = "check a run's staged images, and write its tags",
+    .details = "Every image is checked before anything is written, and no tag moves until all "
+               "content is in place. A pinned tag is never rewritten, and a moving tag never goes "
+               "back. After an interruption, run it again.",
+    .example = "vspec publish --lane release --version 1.2.3 --dry-run\n"
+               "vspec publish --lane release --version 1.2.3 --digests amd64.json arm64.json",
+    .groups = OPTIONS_FACTS | OPTIONS_NARROW | OPTIONS_REDIRECT | OPTIONS_DIGESTS |
+              OPTIONS_DRY_RUN | OPTIONS_JSON,
+    .options =
+        (const Option[]){{"overwrite", NULL, "replace pinned tags, or publish a withdrawn version"},
+                         SELECTION_OPTIONS,
+                         {0}},
+    .run = run_publish,
+};
+
+const Command verify_command = {
+    .name = "verify",
+    .arguments = "[FILE]",
+    .summary = "check a run's staged images, and list the tags and digests to approve",
+    .details = "It makes the checks that publish starts with, and writes nothing.",
+    .example = "vspec verify --lane release --version 1.2.3",
+    .groups = OPTIONS_FACTS | OPTIONS_NARROW | OPTIONS_ARCH | OPTIONS_REDIRECT | OPTIONS_DIGESTS |
+              OPTIONS_JSON,
+    .options = (const Option[]){SELECTION_OPTIONS, {0}},
+    .run = run_verify,
+};

@@ -1,0 +1,97 @@
+#include "runtime/publish/index.h"
+
+#include "common/log.h"
+#include "runtime/release/actions.h"
+
+static bool fail_with(const Strings *faults, Error *error)
+{
+    for (size_t i = 1; i < faults->count; i++)
+        log_error("%s", faults->items[i]);
+    return FAIL(error, "%s", faults->items[0]);
+}
+
+static bool plan_index(const StagingScope *scope, const StagedVariant *staged, const Target *target,
+                       Actions *actions, Error *error)
+{
+    Arena *arena = scope->run->arena;
+    const Reference *reference = &target->reference;
+    Repository *to = store_repository(scope->store, reference->host, reference->repository, error);
+    const Manifest *index = to ? staged_manifest(arena, staged, &target->cells, error) : NULL;
+    if (!index)
+        return false;
+    for (size_t i = 0; i < target->cells.count; i++) {
+        const StagedImage *image = staged_image(staged, target->cells.items[i]);
+        if (image->repository != to)
+            VEC_PUSH(arena, actions,
+                     (Action){.phase = PHASE_CONTENT,
+                              .copy = {image->repository, to, image->manifest, NULL, false}});
+    }
+    VEC_PUSH(arena, actions,
+             (Action){.phase = PHASE_STAMPED, .copy = {NULL, to, index, reference->tag, false}});
+    return true;
+}
+
+static CellList indexed_cells(const StagingScope *scope, const Variant *variant)
+{
+    const Targets *indexes = &scope->outputs->indexes;
+    CellList cells = {0};
+    for (size_t i = 0; i < indexes->count; i++) {
+        const Target *index = &indexes->items[i];
+        Error later;
+        Repository *repository = index->variant == variant
+                                     ? store_repository(scope->store, index->reference.host,
+                                                        index->reference.repository, &later)
+                                     : NULL;
+        if (repository)
+            repository_will_write(repository);
+        for (size_t j = 0; index->variant == variant && j < index->cells.count; j++)
+            VEC_PUSH(scope->run->arena, &cells, index->cells.items[j]);
+    }
+    return cells;
+}
+
+static void announce(const Run *run, const Actions *actions, json_t *written)
+{
+    for (size_t i = 0; i < actions->count; i++) {
+        const Copy *copy = &actions->items[i].copy;
+        if (!copy->tag)
+            continue;
+        const char *name = arena_format(run->arena, "%s:%s", copy->to->name, copy->tag);
+        log_info("%s %s as %s", run->options.dry_run ? "would stage" : "staged",
+                 copy->manifest->digest, name);
+        if (written)
+            json_array_append_new(
+                written, json_pack("{ss ss}", "ref", name, "digest", copy->manifest->digest));
+    }
+}
+
+bool staging_write_indexes(const StagingScope *scope, const Variant *variant, json_t *written,
+                           Error *error)
+{
+    const Run *run = scope->run;
+    CellList cells = indexed_cells(scope, variant);
+    if (!cells.count)
+        return true;
+    StagingScope strict = *scope;
+    strict.insist = true;
+    Staging staging;
+    staging_start(&strict, &cells, &staging);
+    store_wait(scope->store);
+    if (!staging_finish(&staging))
+        return fail_with(&staging.faults, error);
+
+    Actions actions = {0};
+    const Targets *indexes = &scope->outputs->indexes;
+    for (size_t i = 0; i < indexes->count; i++)
+        if (indexes->items[i].variant == variant &&
+            !plan_index(scope, staging.variants.items, &indexes->items[i], &actions, error))
+            return false;
+    if (!run->options.dry_run && !actions_apply(scope->store, copier_new(scope->store), &actions,
+                                                PHASE_CONTENT, PHASE_STAMPED)) {
+        Strings errors = {0};
+        actions_add_errors(run->arena, &actions, &errors);
+        return fail_with(&errors, error);
+    }
+    announce(run, &actions, written);
+    return true;
+}
