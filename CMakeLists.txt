@@ -24,6 +24,7 @@ add_subdirectory(plan)
 add_subdirectory(grammar)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+add_subdirectory(lsp)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

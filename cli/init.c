@@ -1,0 +1,194 @@
+#include <string.h>
+
+#include "cli/command.h"
+#include "common/log.h"
+#include "common/pattern.h"
+#include "common/process.h"
+#include "compiler/compiler.h"
+#include "grammar/format.h"
+#include "grammar/render.h"
+#include "runtime/init/draft.h"
+
+static bool choose_systems(const Invocation *call, Draft *draft, Error *error)
+{
+    Strings given = option_values(call, "ci");
+    for (size_t i = 0; i < given.count; i++)
+        if (!text_equal(given.items[i], "github") && !text_equal(given.items[i], "buildkite"))
+            return FAIL(error, "--ci takes github or buildkite, not `%s`", given.items[i]);
+    const Inventory *inventory = draft->inventory;
+    /* Those who have Buildkite build there, though they may keep small workflows on GitHub too. */
+    draft->buildkite =
+        given.count ? strings_contain(&given, "buildkite") : inventory->uses_buildkite;
+    draft->github = given.count ? strings_contain(&given, "github") : !draft->buildkite;
+    return true;
+}
+
+static bool choose_repository(const Invocation *call, Draft *draft, Error *error)
+{
+    Arena *arena = call->arena;
+    const Inventory *inventory = draft->inventory;
+    const char *text = option_value(call, "publish");
+    draft->repository_is_made_up = !text && !inventory->github_owner;
+    if (draft->repository_is_made_up)
+        text = arena_format(arena, "registry.example.com/%s", inventory->project);
+    else if (!text)
+        text = arena_format(arena, "ghcr.io/%s/%s", text_lower(arena, inventory->github_owner),
+                            inventory->project);
+    if (!reference_parse(arena, text, &draft->repository, error))
+        return FAIL_IN(error, "--publish");
+    return (!draft->repository.tag && !draft->repository.digest) ||
+           FAIL(error, "--publish takes a repository, without a tag or a digest");
+}
+
+static bool read_checksums(const Invocation *call, Bootstrap *bootstrap, Error *error)
+{
+    Strings given = option_values(call, "vspec-sha256");
+    for (size_t i = 0; i < given.count; i++) {
+        Strings halves = text_split(call->arena, given.items[i], '=');
+        if (halves.count != 2 || !text_is_made_of(halves.items[0], TEXT_ALNUM))
+            return FAIL(error, "--vspec-sha256 takes ARCH=CHECKSUM, not `%s`", given.items[i]);
+        VEC_PUSH(call->arena, &bootstrap->sha256,
+                 (TextPair){halves.items[0], text_lower(call->arena, halves.items[1])});
+    }
+    return !bootstrap->url == !given.count ||
+           FAIL(error, "--vspec-url and --vspec-sha256 go together");
+}
+
+static bool choose_bootstrap(const Invocation *call, Bootstrap *bootstrap, Error *error)
+{
+    bootstrap->url = option_value(call, "vspec-url");
+    bootstrap->git = option_value(call, "vspec-git");
+    bootstrap->commit = option_value(call, "vspec-commit");
+    if (bootstrap->url && bootstrap->git)
+        return FAIL(error, "give --vspec-url or --vspec-git, not both");
+    if (bootstrap->commit && !bootstrap->git)
+        return FAIL(error, "--vspec-commit needs --vspec-git");
+    /* Where this very program was built from, if anyone can fetch that. */
+    if (!bootstrap->url && !bootstrap->git && *VSPEC_ORIGIN_URL) {
+        bootstrap->git = VSPEC_ORIGIN_URL;
+        bootstrap->commit = VSPEC_ORIGIN_COMMIT;
+    }
+    return read_checksums(call, bootstrap, error);
+}
+
+static bool pin_commit(Arena *arena, Bootstrap *bootstrap, Error *error)
+{
+    if (!bootstrap->git || bootstrap->commit)
+        return true;
+    const char *line =
+        process_output(arena, NULL, ARGV("git", "ls-remote", "--", bootstrap->git, "HEAD"), error);
+    if (!line)
+        return FAIL_IN(error, "cannot find the commit to pin, so give --vspec-commit");
+    bootstrap->commit = arena_strndup(arena, line, strspn(line, TEXT_HEX));
+    return true;
+}
+
+static bool check_room(const Invocation *call, const char *path, Error *error)
+{
+    if (option_given(call, "force"))
+        return true;
+    if (file_exists(path))
+        return FAIL(error, "%s exists; --force replaces it", path);
+    Strings specs = {0};
+    if (call->arguments.count || !pattern_find_files(call->arena, ".", "*.vspec", &specs, error))
+        return call->arguments.count > 0;
+    for (size_t i = 0; i < specs.count; i++)
+        if (!strchr(specs.items[i], '/'))
+            return FAIL(error, "%s is here already; name a file to add a second spec",
+                        specs.items[i]);
+    return true;
+}
+
+static Diagnostics *about(Arena *arena, const char *path, const char *text, Error *error)
+{
+    const Source *source = source_from_bytes(arena, path, text, strlen(text), error);
+    return source ? diagnostics_new(arena, source) : NULL;
+}
+
+/* Writes the draft only if it compiles, which is also how the options' values are checked. */
+static bool save_draft(Arena *arena, const Draft *draft, const char *path, Error *error)
+{
+    Diagnostics *diagnostics = about(arena, path, draft_write(arena, draft), error);
+    const char *text = diagnostics ? format_source(arena, diagnostics) : NULL;
+    if (text)
+        diagnostics = about(arena, path, text, error);
+    if (!diagnostics)
+        return false;
+    if (text && compile_source(arena, diagnostics))
+        return file_write(path, text, strlen(text), error);
+    render_to_stderr(diagnostics);
+    return FAIL(error, "%s would not compile, and was not written", path);
+}
+
+static void print_next_steps(Arena *arena, const Draft *draft, const char *path)
+{
+    const Inventory *inventory = draft->inventory;
+    log_info("wrote %s", path);
+    if (!inventory->has_dockerfile)
+        log_warning(
+            "found no Dockerfile to release; the spec expects one in the repository's root");
+    if (inventory->left_out.count)
+        log_info("left out: %s",
+                 text_printable(arena, strings_join(arena, &inventory->left_out, ", "), 400));
+    if (draft->repository_is_made_up)
+        log_warning("no registry is known, so `publish` names an example; replace it");
+    if (!draft->bootstrap.url && !draft->bootstrap.git)
+        log_warning("CI jobs will expect vspec on their PATH; see the comment in `project`");
+    const char *file = text_shell_word(arena, path);
+    log_info("next:");
+    log_info("  vspec tags %s --lane release --version 1.0.0", file);
+    log_info("  vspec rehearse %s --lane release --version 1.0.0", file);
+    log_info("  vspec compile %s", file);
+}
+
+static Status run_init(const Invocation *call)
+{
+    Arena *arena = call->arena;
+    const char *path = call->arguments.count ? call->arguments.items[0] : NULL;
+    if (path && !text_ends_with(path, ".vspec"))
+        return command_misused(call, "the name of a spec ends with .vspec, and %s does not", path);
+    const char *folder = path ? path_folder(arena, path) : ".";
+    if (!folder_exists(folder))
+        return command_misused(call, "there is no folder %s", folder);
+
+    Error error;
+    Inventory inventory;
+    Draft draft = {.inventory = &inventory};
+    if (!inventory_take(arena, folder, &inventory, &error))
+        return command_failed(call, &error);
+    if (!choose_systems(call, &draft, &error) || !choose_repository(call, &draft, &error) ||
+        !choose_bootstrap(call, &draft.bootstrap, &error))
+        return command_misused(call, "%s", error.message);
+    if (!path)
+        path = arena_format(arena, "%s.vspec", inventory.project);
+    if (!check_room(call, path, &error) || !pin_commit(arena, &draft.bootstrap, &error) ||
+        !save_draft(arena, &draft, path, &error))
+        return command_failed(call, &error);
+    print_next_steps(arena, &draft, path);
+    return STATUS_DONE;
+}
+
+static const Option options[] = {
+    {"publish", "REPOSITORY", "where the images go; by default GHCR, for a project on GitHub"},
+    {"ci", "NAME...", "github or buildkite; by default the one in use"},
+    {"vspec-url", "URL", "where CI jobs download vspec; it may hold {arch}"},
+    {"vspec-sha256", "ARCH=CHECKSUM...", "the checksum of that download, for amd64 or arm64"},
+    {"vspec-git", "URL", "a git repository from which CI jobs build vspec"},
+    {"vspec-commit", "COMMIT", "the commit that they build; by default its HEAD now"},
+    {"force", NULL, "replace the file if it exists"},
+    {0},
+};
+
+const Command init_command = {
+    .name = "init",
+    .arguments = "[FILE]",
+    .summary = "write a first spec for this repository",
+    .details =
+        "Looks at the Dockerfiles, the git remote and the CI in use, and writes a short spec "
+        "with lanes for pull requests, the default branch and releases. Each folder with a "
+        "Dockerfile becomes an image, and a Dockerfile.NAME beside it a variant. FILE is by "
+        "default named after the project.",
+    .example = "vspec init\nvspec init --publish docker.io/acme/shop --ci buildkite",
+    .options = options,
+    .run = run_init,
+};

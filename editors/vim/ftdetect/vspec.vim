@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.vspec setlocal filetype=vspec

@@ -1,0 +1,1 @@
+vspec_layer(lsp vspec_compiler)

@@ -1,0 +1,217 @@
+#include "lsp/candidates.h"
+
+#include "compiler/schema.h"
+
+typedef struct {
+    Arena *arena;
+    const Outline *outline;
+    const Cursor *cursor;
+    Candidates found;
+} Search;
+
+static bool is_when(const OutlineEntry *block)
+{
+    return block && text_equal(block->key, "when");
+}
+
+static Place place_inside(const OutlineEntry *block);
+
+/* The schema's entry for the innermost block that is no `when`; NULL at the top level. */
+static const SchemaEntry *entry_of(const OutlineEntry *block)
+{
+    while (is_when(block))
+        block = block->parent;
+    return block ? schema_find(place_inside(block->parent), block->key, block->label) : NULL;
+}
+
+static Place place_inside(const OutlineEntry *block)
+{
+    while (is_when(block))
+        block = block->parent;
+    if (!block)
+        return PLACE_TOP;
+    const SchemaEntry *entry = entry_of(block);
+    return entry && entry->type == TYPE_BLOCK ? entry->inside : PLACE_NONE;
+}
+
+/* The map that the cursor is in, or NULL. */
+static const SchemaEntry *enclosing_map(const Search *search)
+{
+    const SchemaEntry *entry = entry_of(search->cursor->block);
+    return entry && entry->type == TYPE_MAP ? entry : NULL;
+}
+
+static void add(Search *search, Candidate candidate)
+{
+    VEC_PUSH(search->arena, &search->found, candidate);
+}
+
+static void add_words(Search *search, const SchemaWord *words, CandidateKind kind, unsigned mask)
+{
+    for (unsigned i = 0; words[i].name; i++)
+        if (mask >> i & 1)
+            add(search, (Candidate){.word = words[i].name, .kind = kind, .help = words[i].help});
+}
+
+static void add_choices(Search *search, const char *const *choices)
+{
+    for (; choices && *choices; choices++)
+        add(search, (Candidate){.word = *choices, .kind = CANDIDATE_CHOICE});
+}
+
+/* The image, step or test that a block is in, or NULL. */
+static const OutlineEntry *owner_of(const OutlineEntry *block)
+{
+    while (block && block->parent)
+        block = block->parent;
+    return place_inside(block) & (PLACE_IMAGE | PLACE_STEP) ? block : NULL;
+}
+
+/* Each `KEY NAME` of the spec; with `parent`, only those in a block of that name. What another
+ * image or step declares is left out, unless it is asked for `anywhere`. */
+static void add_declared(Search *search, const char *key, const char *parent, bool anywhere)
+{
+    const OutlineEntry *here = anywhere ? NULL : owner_of(search->cursor->block);
+    for (size_t i = 0; i < search->outline->entries.count; i++) {
+        const OutlineEntry *entry = search->outline->entries.items[i];
+        if (text_is_empty(entry->label) || !text_equal(entry->key, key))
+            continue;
+        if (parent && !(entry->parent && text_equal(entry->parent->label, parent)))
+            continue;
+        const OutlineEntry *owner = here ? owner_of(entry->parent) : NULL;
+        if (owner && owner != here)
+            continue;
+        CandidateKind kind = text_equal(key, "let") ? CANDIDATE_VARIABLE : CANDIDATE_NAME;
+        add(search, (Candidate){entry->label, kind, key, NULL, entry->label_span});
+    }
+}
+
+static void add_names(Search *search, unsigned kinds)
+{
+    /* In the order of NameKind. */
+    static const char *const keys[] = {"lane", "arch", "gate", "image", "step", "test", "pypi"};
+    static const char *const built_in_arches[] = {"amd64", "arm64", NULL};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (kinds >> i & 1)
+            add_declared(search, keys[i], NULL, true);
+    if (kinds & NAMES_ARCH)
+        add_choices(search, built_in_arches);
+}
+
+static void add_entry(Search *search, const char *word, const SchemaEntry *entry)
+{
+    Arena *arena = search->arena;
+    Candidate candidate = {.word = word, .kind = CANDIDATE_SETTING, .help = entry->help};
+    if (entry->type == TYPE_KEYWORD)
+        candidate.kind = CANDIDATE_KEYWORD;
+    else if (entry->type == TYPE_BLOCK || entry->type == TYPE_MAP)
+        candidate.kind = CANDIDATE_BLOCK;
+    if (entry->type != TYPE_KEYWORD)
+        candidate.detail = text_replace(arena, schema_type_text(arena, entry), "`", "");
+    if (entry->fallback)
+        candidate.help = arena_format(arena, "%s\n\nDefault: `%s`", entry->help, entry->fallback);
+    add(search, candidate);
+}
+
+static void add_keys(Search *search)
+{
+    const Cursor *cursor = search->cursor;
+    const SchemaEntry *map = enclosing_map(search);
+    if (map) {
+        add_choices(search, map->choices);
+        return;
+    }
+    Place place = place_inside(cursor->block);
+    Strings keys = schema_keys(search->arena, place, is_when(cursor->block));
+    for (size_t i = 0; i < keys.count; i++) {
+        const SchemaEntry *exact = schema_find(place, keys.items[i], cursor->label);
+        add_entry(search, keys.items[i], exact ? exact : schema_find(place, keys.items[i], NULL));
+    }
+}
+
+static void add_triggers(Search *search)
+{
+    Place place = place_inside(search->cursor->block);
+    for (size_t i = 0; i < KEY_COUNT; i++)
+        if (text_equal(schema[i].key, "on") && (schema[i].places & place))
+            add_entry(search, schema[i].label, &schema[i]);
+}
+
+static void add_values(Search *search)
+{
+    static const char *const truths[] = {"true", "false", NULL};
+    const Cursor *cursor = search->cursor;
+    const SchemaEntry *map = enclosing_map(search);
+    const SchemaEntry *entry =
+        map ? map : schema_find(place_inside(cursor->block), cursor->key, NULL);
+    if (entry) {
+        if (!map)
+            add_choices(search, entry->type == TYPE_BOOL ? truths : entry->choices);
+        add_names(search, entry->names);
+        add_words(search, schema_calls, CANDIDATE_CALL, entry->calls);
+    }
+    add_declared(search, "let", NULL, false);
+}
+
+static void add_operands(Search *search)
+{
+    const char *subject = search->cursor->owner;
+    if (text_equal(subject, "arch"))
+        add_names(search, NAMES_ARCH);
+    else if (schema_word(schema_subjects, subject))
+        add_declared(search, subject, NULL, false);
+    else
+        add_declared(search, "variant", subject, false);
+    add_declared(search, "let", NULL, false);
+}
+
+static void add_tag_kinds(Search *search)
+{
+    static const SchemaWord kinds[] = {
+        {"pinned", "The tag is never rewritten."},
+        {"stamped", "The tag names one build, and may expire under `retain`."},
+        {"moving", "The tag follows the newest release or build."},
+        {0},
+    };
+    add_words(search, kinds, CANDIDATE_KEYWORD, ~0u);
+}
+
+Candidates candidates_at(Arena *arena, const Outline *outline)
+{
+    const Cursor *cursor = &outline->cursor;
+    Search search = {arena, outline, cursor, {0}};
+    switch (cursor->role) {
+    case CURSOR_NOWHERE:
+        break;
+    case CURSOR_KEY:
+        add_keys(&search);
+        break;
+    case CURSOR_LABEL:
+        if (text_equal(cursor->key, "on"))
+            add_triggers(&search);
+        break;
+    case CURSOR_VALUE:
+        add_values(&search);
+        break;
+    case CURSOR_ARGUMENT:
+        if (text_equal(cursor->owner, "image"))
+            add_declared(&search, cursor->is_first_argument ? "image" : "variant", NULL, true);
+        break;
+    case CURSOR_PLACEHOLDER:
+        add_words(&search, schema_placeholders, CANDIDATE_KEYWORD, ~0u);
+        add_declared(&search, "axis", NULL, false);
+        add_declared(&search, "let", NULL, false);
+        break;
+    case CURSOR_SUBJECT:
+        add_words(&search, schema_subjects, CANDIDATE_KEYWORD, ~0u);
+        add_declared(&search, "axis", NULL, false);
+        break;
+    case CURSOR_OPERAND:
+        add_operands(&search);
+        break;
+    case CURSOR_TAG_KIND:
+        add_tag_kinds(&search);
+        break;
+    }
+    return search.found;
+}
