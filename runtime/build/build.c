@@ -11,6 +11,7 @@
 #include "runtime/ci/ci.h"
 #include "runtime/job/artifacts.h"
 #include "runtime/job/skips.h"
+#include "runtime/publish/index.h"
 #include "runtime/release/marks.h"
 #include "runtime/session.h"
 
@@ -273,6 +274,34 @@ static bool build_one(Building *building, const Build *build, Error *error)
            (done || build_afresh(building, build, &destination, error));
 }
 
+static bool all_arches_known(const Run *run, const Variant *variant)
+{
+    for (size_t i = 0; i < variant->cells.count; i++)
+        if (variant->cells.items[i].push && !builds_find(&run->handed, &variant->cells.items[i]))
+            return false;
+    return true;
+}
+
+/* A pipeline has a job for each of these. */
+static bool write_indexes(const Building *building, Error *error)
+{
+    const Run *run = building->run;
+    StagingScope scope = {.run = run, .store = building->store, .outputs = &building->outputs};
+    if (run->in_pipeline || run->no_push || run->options.dry_run)
+        return true;
+    for (size_t i = 0; i < run->lane->variants.count; i++) {
+        const Variant *variant = &run->lane->variants.items[i];
+        if (!run_selects_variant(run, variant) || !variant_has_staging_index(variant))
+            continue;
+        if (!all_arches_known(run, variant))
+            log_info("%s: `vspec index` writes its staging index, once every arch is built",
+                     variant_title(run->arena, variant));
+        else if (!staging_write_indexes(&scope, variant, NULL, error))
+            return false;
+    }
+    return true;
+}
+
 static bool build_all(Building *building, Error *error)
 {
     Run *run = building->run;
@@ -284,7 +313,8 @@ static bool build_all(Building *building, Error *error)
     for (size_t i = 0; i < building->order.count; i++)
         if (!build_one(building, building->order.items[i], error))
             return FAIL_IN(error, "%s", cell_title(run->arena, building->order.items[i]->cell));
-    return ci_hand_on_builds(run, &building->results->records, error);
+    return write_indexes(building, error) &&
+           ci_hand_on_builds(run, &building->results->records, error);
 }
 
 bool build_run(Run *run, const BuildOptions *options, BuildResults *results, Error *error)

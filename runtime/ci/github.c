@@ -113,8 +113,7 @@ static bool collect(const Run *run, const char *kind, const Strings *names, Stri
     bool ok = json_is_object(needs) || FAIL(error, ENV_NEEDS " is not a JSON object");
     const char *job;
     json_t *need;
-    json_object_foreach(needs, job, need)
-    {
+    json_object_foreach (needs, job, need) {
         const char *output = json_get_text(json_object_get(need, "outputs"), kind);
         if (text_is_empty(output))
             continue;

@@ -70,8 +70,7 @@ static void merge_report(json_t *merged, json_t *report)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(report, key, value)
-    {
+    json_object_foreach (report, key, value) {
         json_t *present = json_object_get(merged, key);
         if (!present)
             json_object_set(merged, key, value);
