@@ -29,7 +29,8 @@ typedef enum {
     EDGE_NEEDS, /* the earlier job must succeed */
     EDGE_AFTER, /* it need only be over */
     /* As NEEDS, in a run that has both jobs; a run narrowed to an optional variant may leave the
-     * earlier one out. These lead into gates, and from the main publish to an optional one. */
+     * earlier one out. These lead into gates, and from required variants' jobs to an optional one's
+     * publish. */
     EDGE_ORDER,
 } EdgeKind;
 
@@ -82,6 +83,8 @@ Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *pla
 
 /* The edge from `job` to `earlier`, or NULL. */
 const Edge *job_edge(const Job *job, const Job *earlier);
+/* Whether there is one, and it is EDGE_NEEDS. */
+bool job_needs(const Job *job, const Job *earlier);
 
 /* `wanted` in letters, digits, "_" and "-", at most `limit` long, and new to `taken` whatever the
  * case. It is added there. */

@@ -15,7 +15,7 @@ const Edge *job_edge(const Job *job, const Job *earlier)
     return NULL;
 }
 
-static bool job_needs(const Job *job, const Job *earlier)
+bool job_needs(const Job *job, const Job *earlier)
 {
     const Edge *edge = job_edge(job, earlier);
     return edge && edge->kind == EDGE_NEEDS;
@@ -87,14 +87,6 @@ static bool stages_image(const Job *job, const void *image)
     return variant && text_equal(variant->image, image);
 }
 
-/* A test of any required variant holds back its whole image. */
-static bool prepares_variant(const Job *job, const Variant *variant)
-{
-    const Variant *own = staged_variant(job);
-    return own == variant ||
-           (job->kind == JOB_TEST && !job->optional && stages_image(job, variant->image));
-}
-
 static bool is_publish(const Job *job, const void *unused)
 {
     (void)unused;
@@ -116,13 +108,28 @@ static bool verifies(const Job *job, const void *publish)
     return job->kind == JOB_VERIFY && job->variants.items == ((const Job *)publish)->variants.items;
 }
 
-/* An image stands for its publish or, where it has none, for all that stages and tests it. */
+typedef struct {
+    const char *name;
+    const Cell *cell;
+} CellTest;
+
+static bool tests_cell(const Job *job, const void *subject)
+{
+    const CellTest *test = subject;
+    return job->kind == JOB_TEST && job->cell == test->cell && is_block(job, test->name);
+}
+
+/* Tests of one image follow each other cell by cell. An image stands for its publish or, where
+ * it has none, for all that stages and tests it. */
 static void wait_for_names(const Linker *linker, Job *job, const Strings *names, EdgeKind kind)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (!wait_for(linker, job, is_block, names->items[i], kind) &&
-            !wait_for(linker, job, publishes_image, names->items[i], kind))
-            wait_for(linker, job, stages_image, names->items[i], kind);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        if (!wait_for(linker, job, tests_cell, &(CellTest){name, job->cell}, kind) &&
+            !wait_for(linker, job, is_block, name, kind) &&
+            !wait_for(linker, job, publishes_image, name, kind))
+            wait_for(linker, job, stages_image, name, kind);
+    }
 }
 
 static void wait_for_images(const Linker *linker, Job *job, const Entries *entries)
@@ -151,12 +158,22 @@ static void link_task(const Linker *linker, Job *job)
     wait_for_names(linker, job, &job->task->after, job->kind == JOB_TEST ? EDGE_NEEDS : EDGE_AFTER);
 }
 
+/* A test of any required variant holds back its whole image. */
+static void wait_for_staging(const Linker *linker, Job *job, const Variant *variant)
+{
+    for (size_t i = 0; i < linker->jobs->count; i++) {
+        Job *other = linker->jobs->items[i];
+        if (staged_variant(other) == variant)
+            add_edge(linker, job, other, EDGE_NEEDS);
+        else if (other->kind == JOB_TEST && !other->optional && stages_image(other, variant->image))
+            add_edge(linker, job, other, variant->optional ? EDGE_ORDER : EDGE_NEEDS);
+    }
+}
+
 static void link_publish(const Linker *linker, Job *job)
 {
-    for (size_t i = 0; i < linker->jobs->count; i++)
-        for (size_t v = 0; v < job->variants.count; v++)
-            if (prepares_variant(linker->jobs->items[i], job->variants.items[v]))
-                add_edge(linker, job, linker->jobs->items[i], EDGE_NEEDS);
+    for (size_t i = 0; i < job->variants.count; i++)
+        wait_for_staging(linker, job, job->variants.items[i]);
     if (job->kind == JOB_VERIFY)
         return;
     wait_for(linker, job, verifies, job, EDGE_NEEDS);

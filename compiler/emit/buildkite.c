@@ -156,19 +156,9 @@ static void set_retry(Arena *arena, Yaml *step, unsigned limit)
 
 static void set_secrets(const LaneSteps *lane, Yaml *step, const Job *job)
 {
-    const BuildkiteSettings *settings = lane->graph->plan->buildkite;
     Strings secrets = backend_access(lane->emitter, lane->graph, job).secrets;
-    if (secrets.count == 0 || settings->agent_secrets)
-        return;
-    for (size_t i = 0; i < secrets.count; i++) {
-        const char *name = text_lower(lane->arena, secrets.items[i]);
-        if (text_starts_with(name, "buildkite") || text_starts_with(name, "bk"))
-            diagnostic_help(diagnostics_error(lane->emitter->diagnostics, settings->span,
-                                              "Buildkite cannot store a secret named `%s`",
-                                              secrets.items[i]),
-                            "its names may not begin with `buildkite` or `bk`");
-    }
-    yaml_set(lane->arena, step, "secrets", yaml_strings(lane->arena, &secrets));
+    if (secrets.count > 0 && !lane->graph->plan->buildkite->agent_secrets)
+        yaml_set(lane->arena, step, "secrets", yaml_strings(lane->arena, &secrets));
 }
 
 /* Eagerly, or a job behind a shut gate would hold up those of later builds. */

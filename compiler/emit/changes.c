@@ -18,26 +18,51 @@ static const char *owner_of(Arena *arena, const char *text)
     return arena_strndup(arena, text, strcspn(text, "\n"));
 }
 
-static bool is_own(Arena *arena, const Generated *generated, const char *text)
+typedef struct {
+    Arena *arena;
+    const Generated *generated;
+    Strings owners; /* the spec, and the names that it had before */
+    Strings places; /* files and folders, from the root, that may hold leftovers */
+    FileChanges writes;
+} Survey;
+
+/* A plan on the disk tells where its pipelines are. */
+static void add_places_of(Survey *survey, const char *plan_path)
 {
-    return text_equal(owner_of(arena, text), text_printable(arena, generated->spec, SIZE_MAX));
+    Arena *arena = survey->arena;
+    Bytes text;
+    Error unused;
+    strings_push(arena, &survey->places, plan_path);
+    if (!file_read_text(arena, path_join(arena, survey->generated->root, plan_path),
+                        PLAN_SIZE_LIMIT, &text, &unused))
+        return;
+    const Plan *plan = plan_read(arena, text.data, text.length, &unused);
+    Strings paths = plan ? emit_pipeline_paths(arena, plan) : (Strings){0};
+    for (size_t i = 0; i < paths.count; i++)
+        strings_push(arena, &survey->places, paths.items[i]);
 }
 
-/* The files of a spec that is gone, as after a renaming, are free to take. */
-static const char *why_foreign(Arena *arena, const Generated *generated, const char *text)
+/* Why a file at one of our paths may not be replaced, or NULL. If its spec is gone, that is taken
+ * for this one under a former name. */
+static const char *claim(Survey *survey, const char *text)
 {
+    Arena *arena = survey->arena;
     const char *owner = owner_of(arena, text);
     if (!owner)
         return "vspec did not generate it";
-    if (is_own(arena, generated, text) || !file_exists(path_join(arena, generated->root, owner)))
+    if (strings_contain(&survey->owners, owner))
         return NULL;
-    return arena_format(arena, "it was generated from %s", owner);
+    if (file_exists(path_join(arena, survey->generated->root, owner)))
+        return arena_format(arena, "it was generated from %s", owner);
+    strings_push(arena, &survey->owners, owner);
+    add_places_of(survey, emit_plan_path(arena, owner));
+    return NULL;
 }
 
-static bool compare_file(Arena *arena, const Generated *generated, const GeneratedFile *file,
-                         FileChanges *changes, Error *error)
+static bool compare_file(Survey *survey, const GeneratedFile *file, Error *error)
 {
-    FileChange change = {.path = path_join(arena, generated->root, file->path),
+    Arena *arena = survey->arena;
+    FileChange change = {.path = path_join(arena, survey->generated->root, file->path),
                          .new_text = file->text};
     if (folder_exists(change.path))
         return FAIL(error, "cannot write %s: it is a folder", change.path);
@@ -48,26 +73,10 @@ static bool compare_file(Arena *arena, const Generated *generated, const Generat
         if (old.length == strlen(file->text) && text_equal(old.data, file->text))
             return true;
         change.old_text = old.data;
-        change.foreign = why_foreign(arena, generated, old.data);
+        change.foreign = claim(survey, old.data);
     }
-    VEC_PUSH(arena, changes, change);
+    VEC_PUSH(arena, &survey->writes, change);
     return true;
-}
-
-/* Where pipelines may have been left: the usual folders, and those that the plan on the disk
- * names. The plan is read only when it differs. */
-static Strings former_paths(Arena *arena, const FileChange *plan_change)
-{
-    Strings paths = {0};
-    Error unused;
-    const char *text = plan_change ? plan_change->old_text : NULL;
-    const Plan *plan = text ? plan_read(arena, text, strlen(text), &unused) : NULL;
-    if (plan)
-        paths = emit_pipeline_paths(arena, plan);
-    const char *const folders[] = {".github/workflows", ".buildkite"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        strings_push(arena, &paths, folders[i]);
-    return paths;
 }
 
 static bool is_current(Arena *arena, const Generated *generated, const char *path)
@@ -97,33 +106,37 @@ static Strings candidate_files(Arena *arena, const Generated *generated, const S
 }
 
 /* A file that cannot be read is not known to be ours, and stays. */
-static void find_leftovers(Arena *arena, const Generated *generated, const Strings *places,
-                           FileChanges *changes)
+static void find_leftovers(const Survey *survey, FileChanges *changes)
 {
-    Strings files = candidate_files(arena, generated, places);
+    Arena *arena = survey->arena;
+    Strings files = candidate_files(arena, survey->generated, &survey->places);
     for (size_t i = 0; i < files.count; i++) {
         Bytes old;
         Error unused;
-        if (!is_current(arena, generated, files.items[i]) &&
+        if (!is_current(arena, survey->generated, files.items[i]) &&
             file_read_text(arena, files.items[i], PLAN_SIZE_LIMIT, &old, &unused) &&
-            is_own(arena, generated, old.data))
+            strings_contain(&survey->owners, owner_of(arena, old.data)))
             VEC_PUSH(arena, changes, (FileChange){.path = files.items[i], .old_text = old.data});
     }
 }
 
 bool changes_find(Arena *arena, const Generated *generated, FileChanges *changes, Error *error)
 {
-    FileChanges writes = {0};
-    if (!compare_file(arena, generated, &generated->files.items[0], &writes, error))
-        return false;
-    Strings places = former_paths(arena, writes.count > 0 ? writes.items : NULL);
-    for (size_t i = 1; i < generated->files.count; i++)
-        if (!compare_file(arena, generated, &generated->files.items[i], &writes, error))
+    Survey survey = {.arena = arena, .generated = generated};
+    strings_push(arena, &survey.owners, text_printable(arena, generated->spec, SIZE_MAX));
+    strings_push(arena, &survey.places, ".github/workflows");
+    strings_push(arena, &survey.places, ".buildkite");
+    for (size_t i = 0; i < generated->files.count; i++) {
+        if (!compare_file(&survey, &generated->files.items[i], error))
             return false;
+        /* While the plan is fresh, no pipeline has moved. */
+        if (i == 0 && survey.writes.count > 0)
+            add_places_of(&survey, generated->files.items[0].path);
+    }
     /* Removals go first: where case does not count, a renamed lane's two paths are one file. */
-    find_leftovers(arena, generated, &places, changes);
-    for (size_t i = 0; i < writes.count; i++)
-        VEC_PUSH(arena, changes, writes.items[i]);
+    find_leftovers(&survey, changes);
+    for (size_t i = 0; i < survey.writes.count; i++)
+        VEC_PUSH(arena, changes, survey.writes.items[i]);
     return true;
 }
 

@@ -115,7 +115,7 @@ static void add_pipelines(const Emitter *emitter, Generated *generated)
     }
 }
 
-static const char *plan_path_of(Arena *arena, const char *spec_path)
+const char *emit_plan_path(Arena *arena, const char *spec_path)
 {
     size_t length = strlen(spec_path);
     if (text_ends_with(spec_path, ".vspec"))
@@ -133,7 +133,7 @@ bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Genera
                        .plan = plan,
                        .diagnostics = diagnostics,
                        .spec_path = generated->spec,
-                       .plan_path = plan_path_of(arena, generated->spec)};
+                       .plan_path = emit_plan_path(arena, generated->spec)};
     bool has_pipelines = plan->buildkite || plan->github;
     if (has_pipelines)
         check_job_limits(&emitter);

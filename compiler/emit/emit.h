@@ -25,6 +25,7 @@ typedef struct {
  * such as too many jobs, is added to them as an error, and the result is then false. */
 bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Generated *generated);
 
+const char *emit_plan_path(Arena *arena, const char *spec_path);
 /* The paths of the plan's pipeline and workflows, from the root. */
 Strings emit_pipeline_paths(Arena *arena, const Plan *plan);
 

@@ -6,9 +6,10 @@
 #include "common/buffer.h"
 #include "plan/protocol.h"
 
+/* Only an expression can yield "${{". This one is not constant, which linters would have undone. */
 Yaml *github_literal(Arena *arena, const char *text)
 {
-    return yaml_text(arena, text_replace(arena, text, "${{", "${{ '${{' }}"));
+    return yaml_text(arena, text_replace(arena, text, "${{", "${{ github.sha && '${{' }}"));
 }
 
 bool github_has_form(const Lane *lane)

@@ -227,13 +227,26 @@ static void add_form_test(const Workflow *workflow, const Job *job, Strings *tes
         add_either(arena, tests, strings_join(arena, &whole_run, " && "), &narrowed);
 }
 
+/* Whether another of the job's needs cannot have succeeded without `earlier`. */
+static bool is_implied(const Workflow *workflow, const Job *job, const Job *earlier)
+{
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Edge *edge = &job->needs.items[i];
+        if (edge->kind == EDGE_NEEDS && !workflow->replaced[edge->job->position] &&
+            job_needs(edge->job, earlier))
+            return true;
+    }
+    return false;
+}
+
 static void add_result_tests(const Workflow *workflow, const Job *job, Strings *tests)
 {
     Arena *arena = workflow->arena;
     strings_push(arena, tests, "!cancelled()");
     for (size_t i = 0; i < job->needs.count; i++) {
         const Edge *edge = &job->needs.items[i];
-        if (edge->kind == EDGE_AFTER || workflow->replaced[edge->job->position])
+        if (edge->kind == EDGE_AFTER || workflow->replaced[edge->job->position] ||
+            is_implied(workflow, job, edge->job))
             continue;
         Strings without = narrowed_tests(workflow, job, edge->job);
         add_either(arena, tests, arena_format(arena, "needs.%s.result == 'success'", edge->job->id),

@@ -120,22 +120,10 @@ static bool comes_from_runner(const char *name)
            text_equal(name, "HOME") || text_equal(name, "CI");
 }
 
-static void add_secret(const Workflow *workflow, Yaml *env, const char *name)
-{
-    if (text_equal(name, ENV_GITHUB_TOKEN))
-        return;
-    if (text_starts_with(text_lower(workflow->arena, name), "github_"))
-        diagnostic_help(diagnostics_error(workflow->emitter->diagnostics,
-                                          workflow->graph->plan->github->span,
-                                          "GitHub cannot store a secret named `%s`", name),
-                        "its names may not begin with `GITHUB_`");
-    yaml_set(workflow->arena, env, name, expression(workflow->arena, "secrets", name));
-}
-
 static bool may_lack_main_publish(const Workflow *workflow, const Job *job)
 {
     for (size_t i = 0; job->kind == JOB_PUBLISH && i < job->needs.count; i++)
-        if (job->needs.items[i].kind == EDGE_ORDER)
+        if (job->needs.items[i].job->kind == JOB_PUBLISH)
             return workflow->choices.count > 0;
     return false;
 }
@@ -153,8 +141,11 @@ static Yaml *command_env(const Workflow *workflow, const Job *job, const JobAcce
         yaml_set_text(arena, env, ENV_NARROWED, "${{ inputs." INPUT_ONLY " != '" ONLY_ALL "' }}");
     if (reads_run(workflow, job) || has_job_token(workflow, access))
         yaml_set(arena, env, ENV_GITHUB_TOKEN, expression(arena, "github", "token"));
-    for (size_t i = 0; i < access->secrets.count; i++)
-        add_secret(workflow, env, access->secrets.items[i]);
+    for (size_t i = 0; i < access->secrets.count; i++) {
+        const char *name = access->secrets.items[i];
+        if (!text_equal(name, ENV_GITHUB_TOKEN))
+            yaml_set(arena, env, name, expression(arena, "secrets", name));
+    }
     for (size_t i = 0; i < access->variables.count; i++) {
         const char *name = access->variables.items[i];
         if (!comes_from_runner(name))

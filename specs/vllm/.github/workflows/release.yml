@@ -594,7 +594,7 @@ jobs:
     - build-rocm-runtime-x86_64
     - build-rocm-base-x86_64
     - verify
-    if: ${{ !cancelled() && needs.start.result == 'success' && needs.gate-publish-images.result == 'success' && needs.build-openai-cu130-ubuntu2204-x86_64.result == 'success' && needs.build-openai-cu130-ubuntu2204-aarch64.result == 'success' && needs.index-openai-cu130-ubuntu2204.result == 'success' && needs.build-openai-cu130-ubuntu2404-x86_64.result == 'success' && needs.build-openai-cu130-ubuntu2404-aarch64.result == 'success' && needs.index-openai-cu130-ubuntu2404.result == 'success' && needs.build-openai-cu129-ubuntu2204-x86_64.result == 'success' && needs.build-openai-cu129-ubuntu2204-aarch64.result == 'success' && needs.index-openai-cu129-ubuntu2204.result == 'success' && needs.build-openai-cu129-ubuntu2404-x86_64.result == 'success' && needs.build-openai-cu129-ubuntu2404-aarch64.result == 'success' && needs.index-openai-cu129-ubuntu2404.result == 'success' && needs.build-rocm-runtime-x86_64.result == 'success' && needs.build-rocm-base-x86_64.result == 'success' && needs.verify.result == 'success' }}
+    if: ${{ !cancelled() && needs.gate-publish-images.result == 'success' && needs.verify.result == 'success' }}
     runs-on: ubuntu-24.04
     steps:
     - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -630,7 +630,7 @@ jobs:
     - build-cpu-arm64
     - verify-cpu
     - publish
-    if: ${{ !cancelled() && needs.start.result == 'success' && needs.gate-publish-images.result == 'success' && needs.build-cpu-x86_64.result == 'success' && needs.build-cpu-arm64.result == 'success' && needs.verify-cpu.result == 'success' && (needs.publish.result == 'success' || inputs.only == 'cpu') }}
+    if: ${{ !cancelled() && needs.gate-publish-images.result == 'success' && needs.verify-cpu.result == 'success' && (needs.publish.result == 'success' || inputs.only == 'cpu') }}
     runs-on: ubuntu-24.04
     steps:
     - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

@@ -1,0 +1,103 @@
+"""Random lanes, with random failures and approvals: both CI systems must keep the same promises."""
+
+import random
+
+import pytest
+
+from support.buildkite.pipeline import Pipeline
+from support.buildkite.schedule import Build
+from support.events import Event
+from support.github.schedule import Run
+from support.github.workflow import Workflow
+
+GATES = ["red", "green", "blue"]
+LANES = 25
+RUNS = 12
+
+
+class Lane:
+    """A spec, and by job id the gate and the jobs that must come first, whatever the graph says."""
+
+    def __init__(self, chance, name):
+        self.chance = chance
+        self.gates = {}
+        self.needs = {}
+        self.steps = []
+        self.blocks = [f'buildkite {{ path = "{name}.buildkite.yml" }}',
+                       f'github {{ path = "{name}.github.yml" }}',
+                       'lane main { on push { branches = ["main"] }  tag "edge" }',
+                       *(f"gate {gate} {{}}" for gate in GATES)]
+        for number in range(3):
+            self.add_step(f"early{number}", self.steps)
+        images = [self.add_image(f"image{number}") for number in range(3)]
+        for number in range(2):
+            self.add_step(f"late{number}", self.steps + images)
+
+    def some(self, names):
+        return [name for name in names if self.chance.random() < 0.3]
+
+    def gate(self, key, *jobs):
+        gate = self.chance.choice([*GATES, None, None])
+        self.gates.update({job: gate for job in jobs if gate})
+        return f"{key} = {gate}" if gate else ""
+
+    def add_step(self, name, earlier):
+        needs = self.some(earlier)
+        after = self.some(other for other in earlier if other not in needs)
+        self.needs[f"step-{name}"] = {f"step-{other}" for other in needs if other in self.steps}
+        self.blocks.append(f"""step {name} {{ run = 'true'  {self.gate("gate", f"step-{name}")}
+            needs = [{", ".join(needs)}]  after = [{", ".join(after)}] }}""")
+        self.steps.append(name)
+
+    def add_image(self, name):
+        builds = [f"build-{name}-{arch}" for arch in ("amd64", "arm64")]
+        needs = self.some(self.steps)
+        self.needs.update({build: {f"step-{step}" for step in needs} for build in builds})
+        optional = name != "image0" and self.chance.random() < 0.6
+        publish = f"publish-{name}" if optional else "publish"
+        tests = self.some([f"check{name}"])
+        self.needs.setdefault(publish, set()).update(
+            builds, (f"test-{test}-{arch}" for test in tests for arch in ("amd64", "arm64")))
+        gate = "" if not optional else self.gate("publish_gate", publish)
+        if name == "image0":
+            self.main_gate = self.gate("publish_gate", publish)
+        self.blocks += [f"test {test} {{ image = {name}  run = 'true' }}" for test in tests]
+        self.blocks.append(f"""image {name} {{
+            publish = "ghcr.io/acme/{name}"  arches = [amd64, arm64]  needs = [{", ".join(needs)}]
+            optional = {str(optional).lower()}  {self.gate("build_gate", *builds)}
+            {gate if optional else self.main_gate} }}""")
+        return name
+
+
+def run_buildkite(pipeline, opened, failing):
+    build = Build(pipeline, [f"main:{job}" for job in failing], early=True)
+    for gate in opened:
+        if f"main:gate-{gate}" in pipeline.steps:
+            build.unblock(f"main:gate-{gate}")
+    return {key.removeprefix("main:") for key in build.run().ran}
+
+
+def run_github(workflow, opened, failing):
+    reviews = {gate: "approved" if gate in opened else "rejected" for gate in GATES}
+    return set(Run(workflow, Event("push"), failing, reviews).ran)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_no_job_runs_without_its_gate_or_its_needs(vspec, tmp_path, seed):
+    chance = random.Random(seed)
+    lanes = {f"spec{number}": Lane(chance, f"spec{number}") for number in range(LANES)}
+    for name, lane in lanes.items():
+        (tmp_path / f"{name}.vspec").write_text("\n".join(lane.blocks))
+    vspec("compile", *(f"{name}.vspec" for name in lanes))
+    for name, lane in lanes.items():
+        pipeline = Pipeline((tmp_path / f"{name}.buildkite.yml").read_text(), Event("push"))
+        workflow = Workflow((tmp_path / f"{name}.github.yml").read_text())
+        jobs = [job for job in workflow.jobs if not job.startswith("gate-")]
+        for run, document in [(run_buildkite, pipeline), (run_github, workflow)]:
+            assert run(document, GATES, []) >= {*jobs, *lane.needs}
+            for _ in range(RUNS):
+                opened, failing = chance.sample(GATES, 2), chance.sample(jobs, chance.randrange(3))
+                ran = run(document, opened, failing)
+                for job in ran:
+                    assert lane.gates.get(job) in [None, *opened], (name, job)
+                    assert lane.needs.get(job, set()) <= ran - set(failing), (name, job)
