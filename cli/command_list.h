@@ -2,6 +2,8 @@
 COMMAND(compile)
 COMMAND(check)
 COMMAND(tags)
+COMMAND(explain)
+COMMAND(diff)
 COMMAND(graph)
 COMMAND(rehearse)
 COMMAND(index)

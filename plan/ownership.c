@@ -251,8 +251,8 @@ const Version *tag_reading_version(Arena *arena, const TagReading *reading, cons
 
 static void note_match(void *matched, const TagReading *reading)
 {
-    (void)reading;
-    *(bool *)matched = true;
+    if (!reading->version_text || reading->facts.version)
+        *(bool *)matched = true;
 }
 
 static bool is_staged_at(Arena *arena, const Plan *plan, const Cell *cell, const Reference *tag)

@@ -9,6 +9,7 @@ typedef struct {
     Arena *arena;
     const ExplainScope *scope;
     json_t *origins;
+    bool doubtful; /* also take tags that are a version only if their label says so */
 } Explanation;
 
 typedef VEC(Reference) References;
@@ -32,11 +33,12 @@ static json_t *cell_json(Arena *arena, const Cell *cell, const Facts *facts)
 static json_t *facts_json(const TagReading *reading)
 {
     const Facts *facts = &reading->facts;
-    const Version *version = facts->version ? facts->version : reading->if_labelled;
-    return json_pack("{ss* ss* ss* ss* ss* ss* ss*}", "version", version ? version->text : NULL,
-                     "commit", facts->commit, "branch", facts->branch, "pr", facts->pr,
-                     "build_number", facts->build_number, "date", reading->date, "inputs",
-                     reading->inputs);
+    const Version *labelled = facts->version ? NULL : reading->if_labelled;
+    return json_pack("{ss* ss* ss* ss* ss* ss* ss* ss*}", "version",
+                     facts->version ? facts->version->text : NULL, "if_labelled",
+                     labelled ? labelled->text : NULL, "commit", facts->commit, "branch",
+                     facts->branch, "pr", facts->pr, "build_number", facts->build_number, "date",
+                     reading->date, "inputs", reading->inputs);
 }
 
 static const char *expiry(Arena *arena, const TagReading *reading, const char *tag)
@@ -103,6 +105,8 @@ static void explain_reading(Explanation *explanation, const Reference *tag,
     Arena *arena = explanation->arena;
     const TagRule *rule = reading->rule;
     const Variant *variant = reading->variant;
+    if (reading->version_text && !reading->facts.version && !explanation->doubtful)
+        return;
     json_t *origin = add_origin(explanation, tag, variant, rule->span);
     if (!origin)
         return;
@@ -186,6 +190,24 @@ static void refuse(Arena *arena, const References *known, const Reference *wante
                   text);
 }
 
+static void explain_everywhere(Explanation *explanation, const References *known,
+                               const Reference *wanted)
+{
+    Arena *arena = explanation->arena;
+    const TagReader *reader = tag_reader_new(arena, explanation->scope->plan, &no_facts);
+    Table done = {0};
+    for (size_t i = 0; i < known->count; i++) {
+        Reference tag = reference_with_tag(&known->items[i], wanted->tag);
+        if ((wanted->host && !reference_same_repository(&tag, wanted)) ||
+            !table_add(arena, &done, reference_name(arena, &tag)))
+            continue;
+        TagReadings readings = tag_reader_read(reader, arena, &tag);
+        for (size_t j = 0; j < readings.count; j++)
+            explain_reading(explanation, &tag, &readings.items[j]);
+        explain_staging(explanation, &tag);
+    }
+}
+
 json_t *explain_reference(Arena *arena, const ExplainScope *scope, const char *reference,
                           Error *error)
 {
@@ -194,20 +216,12 @@ json_t *explain_reference(Arena *arena, const ExplainScope *scope, const char *r
                                  : !tag_check(reference, error))
         return NULL;
     wanted.tag = wanted.tag ? wanted.tag : "latest";
-    Explanation explanation = {arena, scope, json_array()};
+    Explanation explanation = {arena, scope, json_array(), false};
     References known = all_repositories(arena, scope->plan);
-    const TagReader *reader = tag_reader_new(arena, scope->plan, &no_facts);
-    Table done = {0};
-    for (size_t i = 0; i < known.count; i++) {
-        Reference tag = reference_with_tag(&known.items[i], wanted.tag);
-        if ((wanted.host && !reference_same_repository(&tag, &wanted)) ||
-            !table_add(arena, &done, reference_name(arena, &tag)))
-            continue;
-        TagReadings readings = tag_reader_read(reader, arena, &tag);
-        for (size_t j = 0; j < readings.count; j++)
-            explain_reading(&explanation, &tag, &readings.items[j]);
-        explain_staging(&explanation, &tag);
-    }
+    explain_everywhere(&explanation, &known, &wanted);
+    explanation.doubtful = !json_array_size(explanation.origins);
+    if (explanation.doubtful)
+        explain_everywhere(&explanation, &known, &wanted);
     if (json_array_size(explanation.origins))
         return explanation.origins;
     json_decref(explanation.origins);

@@ -1,0 +1,85 @@
+"""Usage, help, the manual page and completion."""
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from support import ROOT
+from support.tools import program
+
+VLLM = ROOT / "specs/vllm/vllm.vspec"
+
+
+def commands(vspec):
+    listed = vspec("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in listed.splitlines()]
+
+
+def test_every_command_has_an_example_whose_options_exist(vspec):
+    names = commands(vspec)
+    assert {"compile", "publish", "prune", "rollback", "lsp"} <= set(names)
+    for name in names:
+        example = vspec(name, "--help").stdout.split("\nExample:\n")[1]
+        calls = re.findall(r"\bvspec ([a-z][^|&>)#\n]*)", example.replace("\\\n", ""))
+        assert name in [call.split()[0] for call in calls], name
+        for call in calls:
+            assert "Usage:" in vspec(*shlex.split(call), "--help").stdout
+
+
+def test_the_page_of_commands_is_fresh(vspec):
+    assert (ROOT / "docs/commands.md").read_text() == vspec("help", "--markdown").stdout
+
+
+@pytest.mark.parametrize("args, message", [
+    ([], "Usage: vspec COMMAND"),
+    (["publsh"], "did you mean `publish`?"),
+    (["help", "zzz"], "there is no command `zzz`"),
+    (["tags", "--lain", "x"], "did you mean --lane?"),
+    (["tags", "-x"], "has no option -x"),
+    (["tags", "--lane"], "--lane needs a value"),
+    (["tags", "--json=1"], "--json takes no value"),
+    (["tags", "--lane=a", "--lane=b"], "given twice"),
+    (["tags", "a", "--", "-b"], "unexpected argument `-b`"),
+    (["tags"], "no *.vspec in this folder"),
+    (["diff", "a"], "diff needs OLD NEW"),
+    (["explain", "a.vspec"], "explain needs REF"),
+    (["completion", "csh"], "not for `csh`"),
+    (["publish", VLLM, "--arch", "x86_64"], "takes no --arch"),
+    (["prune", VLLM, "--arch", "x86_64"], "takes no --arch"),
+    (["rollback", VLLM, "--arch", "x86_64"], "takes no --arch"),
+])
+def test_wrong_usage_exits_with_2(vspec, args, message):
+    result = vspec(*args, status=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+def test_several_specs_are_not_guessed_between(vspec, tmp_path):
+    (tmp_path / "a.vspec").touch()
+    (tmp_path / "b.vspec").touch()
+    assert "name one: a.vspec, b.vspec" in vspec("tags", status=2).stderr
+
+
+def test_the_manual_page_is_sound(vspec):
+    groff = subprocess.run([program("groff"), "-man", "-ww", "-Tascii", "-P-cbou"], text=True,
+                           input=vspec("help", "--man").stdout, capture_output=True)
+    assert groff.stderr == ""
+    assert all(f"vspec {name}" in groff.stdout for name in commands(vspec))
+
+
+@pytest.mark.parametrize("shell, script", [
+    ("bash", 'source "$FILE"; COMP_WORDS=(vspec pub); COMP_CWORD=1; _vspec; echo "$COMPREPLY"\n'
+             'COMP_WORDS=(vspec publish --dry); COMP_CWORD=2; _vspec; echo "$COMPREPLY"'),
+    ("fish", "source $FILE; complete -C 'vspec pub'; complete -C 'vspec publish --dry'"),
+    ("zsh", """
+        zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell 'fpath=(. $fpath); autoload compinit; compinit -uD; vspec() echo "<$*>"'
+        zpty -w shell $'vspec pub\\t--dry\\t'
+        zpty -r -m shell seen '*<[a-z]*>*'; echo ${seen##*<}"""),
+])
+def test_completion_finishes_a_command_and_an_option(vspec, tmp_path, env, shell, script):
+    (tmp_path / "_vspec").write_text(vspec("completion", shell).stdout)
+    done = subprocess.run([program(shell), "-c", script], cwd=tmp_path, text=True, timeout=60,
+                          env={**env, "FILE": "./_vspec"}, capture_output=True)
+    assert "publish" in done.stdout and "--dry-run" in done.stdout, done
