@@ -1,4 +1,4 @@
-add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64
+add_compile_definitions(_XOPEN_SOURCE=700 _DEFAULT_SOURCE _BSD_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64
                         VSPEC_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
                     -Wmissing-prototypes -Wwrite-strings -Wvla -Wformat-security)

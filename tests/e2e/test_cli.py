@@ -74,12 +74,13 @@ def test_the_manual_page_is_sound(vspec):
     ("fish", "source $FILE; complete -C 'vspec pub'; complete -C 'vspec publish --dry'"),
     ("zsh", """
         zmodload zsh/zpty; zpty shell zsh -f
-        zpty -w shell 'fpath=(. $fpath); autoload compinit; compinit -uD; vspec() echo "<$*>"'
+        zpty -w shell 'fpath=($PWD $fpath); autoload compinit; compinit -uD'
+        zpty -w shell 'vspec() echo "<$*>"'
         zpty -w shell $'vspec pub\\t--dry\\t'
         zpty -r -m shell seen '*<[a-z]*>*'; echo ${seen##*<}"""),
-])
+], ids=["bash", "fish", "zsh"])
 def test_completion_finishes_a_command_and_an_option(vspec, tmp_path, env, shell, script):
     (tmp_path / "_vspec").write_text(vspec("completion", shell).stdout)
     done = subprocess.run([program(shell), "-c", script], cwd=tmp_path, text=True, timeout=60,
-                          env={**env, "FILE": "./_vspec"}, capture_output=True)
+                          env={**env, "FILE": "./_vspec", "TERM": "xterm"}, capture_output=True)
     assert "publish" in done.stdout and "--dry-run" in done.stdout, done

@@ -72,7 +72,7 @@ def test_the_inputs_hash_follows_files_and_args_but_not_labels(vspec, tmp_path):
     (tmp_path / "deps/list").write_text("a\n")
     first = staged("args { A = 1  B = var(B) }")
     # Stored images are found by this value, so it holds for every release.
-    assert first == "r.example/s:HASH"
+    assert first == "r.example/s:cca12c47cea148cf"
     assert staged('args { B = var(B)  A = 1 }  labels { x = "y" }') == first
     changed = {staged("args { A = 2 }"), staged("args { A = 1  B = var(B) }", B="set"),
                staged('args { A = 1 }  target = "t"')}
