@@ -1,0 +1,28 @@
+"""Small specs for the tests of `vspec build`."""
+
+FILES = {"Dockerfile": "FROM scratch\nCOPY content /\n", "content": "one"}
+STAGED = 'stage = "reg.example/stage/app:{commit:7}{-arch}"'
+
+
+def spec(image=STAGED, top="", lane="", project=""):
+    """One lane and the image `app`, with further settings in each."""
+    return f"""
+project demo {{ source = "https://example.com/demo" {project} }}
+lane main {{ on push {{ branches = ["main"] }} {lane} }}
+image app {{ {image} }}
+{top}
+"""
+
+
+def commit_spec(repo, *args, files=None, **settings):
+    """Returns the commit's first seven digits."""
+    return repo.commit({**FILES, "demo.vspec": spec(*args, **settings), **(files or {})},
+                       date="2026-01-02T03:04:05Z")[:7]
+
+
+def values(argv, option):
+    return [value for name, value in zip(argv, argv[1:]) if name == option]
+
+
+def by_digest(record):
+    return f"{record['repository']}@{record['digest']}"
