@@ -1,0 +1,48 @@
+"""The manual's examples run, and its links lead somewhere."""
+import re
+import socket
+import subprocess
+
+import pytest
+
+from support import ROOT
+from support.runner import assert_no_sanitizer_report
+from support.tools import program
+
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.S | re.M)
+
+
+def test_the_tutorial_ends_with_the_image_pulled(vspec_binary, buildah, tmp_path, env):
+    for name in ("docker-registry", "skopeo"):
+        program(name)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    script = "".join(blocks(ROOT / "docs/tutorial.md", "sh")).replace("5055", str(port))
+    done = subprocess.run(
+        ["bash", "-ec", "trap 'kill $! 2>/dev/null || true' EXIT\n" + script], cwd=tmp_path,
+        env={**env, "PATH": f"{vspec_binary.parent}:{env['PATH']}"}, text=True,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+    assert_no_sanitizer_report(done.stdout)
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.endswith("\nHello from 1.0.0\n")
+    assert ".vspec/" not in subprocess.check_output(["git", "ls-files"], cwd=tmp_path / "hello",
+                                                    env=env, text=True)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"^```.*?^```$|`[^`\n]*`", "", page.read_text(), flags=re.S | re.M)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
