@@ -27,8 +27,9 @@ WORKFLOW = ".github/workflows/app-release.yml"
 @pytest.fixture(scope="module")
 def hook_source(tmp_path_factory, make_env):
     folder = tmp_path_factory.mktemp("hooks") / "vspec"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(
-        ".git", ".tools", ".vspec", "build", "build-*", "tests", "specs"))
+    unwanted = shutil.ignore_patterns(".git", ".tools", ".vspec", "build*", "tests", "specs")
+    shutil.copytree(ROOT, folder,
+                    ignore=lambda path, names: unwanted(path, names) if path == str(ROOT) else [])
     source = Repository(folder, make_env())
     source.commit()
     return source
