@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "compiler/checks.h"
 #include "compiler/collect.h"
 #include "compiler/lanes.h"
 #include "compiler/matrix.h"
@@ -19,10 +20,8 @@ static void build_matrices(Compiler *compiler)
 Plan *compile_source(Arena *arena, Diagnostics *diagnostics)
 {
     static void (*const passes[])(Compiler *) = {
-        build_matrices,
-        probe_spec,
-        project_read,
-        lanes_read,
+        build_matrices, probe_spec,        project_read,     lanes_read,
+        check_lanes,    check_moving_tags, check_references, check_unused,
     };
     const Syntax *syntax = parse_source(arena, diagnostics);
     if (!syntax)

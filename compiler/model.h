@@ -90,6 +90,9 @@ struct Scope {
     const char *platform; /* an arch's */
     bool unclear;         /* a lane: a mistake leaves open when it runs */
 
+    bool has_tags; /* an image's, over all lanes, and so is publish_span */
+    Span publish_span;
+
     /* About the lane that is being filled. */
     const Scope *runs_in; /* the last lane in which it has a job */
     size_t first_variant; /* an image's, among the lane's */

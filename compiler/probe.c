@@ -20,7 +20,6 @@ static void probe_keyword_or_map(Site *site, const Rule *rule)
 static void probe_rule(Site *site, const Rule *rule)
 {
     Key key = rule->key;
-    Template ignored;
     SchemaType type = schema[key].type;
     if (type == TYPE_BOOL)
         setting_bool(site, key, false);
@@ -43,7 +42,7 @@ static void probe_rule(Site *site, const Rule *rule)
     else if (type == TYPE_TEMPLATES || type == TYPE_REPOSITORIES)
         setting_templates(site, key, NULL);
     else if (type == TYPE_CACHE)
-        setting_cache(site, &ignored);
+        setting_cache(site, &(Template){0}, &(Span){0});
     else if (type == TYPE_SHELL)
         setting_shell(site, key);
     else if (type == TYPE_YAML)

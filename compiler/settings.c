@@ -246,13 +246,14 @@ Templates setting_templates(Site *site, Key key, Span *span)
     return templates;
 }
 
-CacheKind setting_cache(Site *site, Template *reference)
+CacheKind setting_cache(Site *site, Template *reference, Span *span)
 {
     static const CacheKind kinds[] = {CACHE_OFF, CACHE_INLINE, CACHE_GITHUB};
     const SyntaxValue *value = value_of(site, KEY_CACHE);
     Template template;
     if (!value || !value_template(site, KEY_CACHE, value, &template) || !template.count)
         return CACHE_DEFAULT;
+    *span = value->span;
     const char *word = template_constant(&template);
     if (word && !strchr(word, '/')) {
         int choice = read_choice(site, KEY_CACHE, value);

@@ -23,7 +23,7 @@ bool setting_blocks(Site *site, Key key, Scopes *blocks);
 /* `span`, unless NULL, receives the place of the value. */
 Template setting_template(Site *site, Key key, Span *span);
 Templates setting_templates(Site *site, Key key, Span *span);
-CacheKind setting_cache(Site *site, Template *reference);
+CacheKind setting_cache(Site *site, Template *reference, Span *span);
 Value setting_value(Site *site, Key key);
 Entries setting_entries(Site *site, Key key);
 TextPairs setting_pairs(Site *site, Key key);

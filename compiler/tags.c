@@ -102,9 +102,10 @@ void tags_of_cell(Site *site, Cell *cell)
         if (item->condition && condition_fold(site, item->condition, &rule.condition) != TRUTH_YES)
             continue;
         site->spelled = site->required = 0;
-        if (lane_can_decide(site, rules->items[i], rule.condition) &&
-            add_spelling(site, cell, item, &rule) && check_alias_count(site, item))
-            add_aliases(site, cell, item, &rule, 0, false);
+        if (!lane_can_decide(site, rules->items[i], rule.condition))
+            continue;
         rules->items[i]->published = true;
+        if (add_spelling(site, cell, item, &rule) && check_alias_count(site, item))
+            add_aliases(site, cell, item, &rule, 0, false);
     }
 }

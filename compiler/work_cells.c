@@ -50,7 +50,7 @@ static void read_build(LaneWork *work, Site *site, Cell *cell)
     cell->args = setting_entries(site, KEY_ARGS);
     cell->labels = setting_entries(site, KEY_LABELS);
     cell->secrets = setting_entries(site, KEY_SECRETS);
-    cell->cache = setting_cache(site, &cell->cache_reference);
+    cell->cache = setting_cache(site, &cell->cache_reference, &cell->cache_span);
     cell->builder = builders[1 + setting_choice(site, KEY_BUILDER)];
     unsigned attest = setting_choices(site, KEY_ATTEST);
     cell->provenance = attest & 1;

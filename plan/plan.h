@@ -114,6 +114,7 @@ typedef struct {
     Span span; /* the variant's block, or the image's */
     Span stage_span;
     Span publish_span;
+    Span cache_span;
 } Cell;
 
 typedef VEC(const Cell *) CellList;
