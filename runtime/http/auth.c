@@ -251,8 +251,10 @@ static void request_token(Login *login, bool by_oauth)
     const Credentials *credentials = &authorizer->credentials;
     const char *const form_headers[] = {"Content-Type: application/x-www-form-urlencoded", NULL};
     Arena arena = {0};
-    HttpRequest request = {
-        .limit = TOKEN_ANSWER_LIMIT, .changes_nothing = true, .trust = authorizer->options.trust};
+    HttpRequest request = {.limit = TOKEN_ANSWER_LIMIT,
+                           .changes_nothing = true,
+                           .is_urgent = true,
+                           .trust = authorizer->options.trust};
     if (by_oauth) {
         request.method = "POST";
         request.url = authorizer->challenge.realm;

@@ -62,11 +62,6 @@ static void free_call(HttpCall *call)
     free(call);
 }
 
-bool call_is_stream(const HttpCall *call)
-{
-    return call->request.download || call->request.upload;
-}
-
 static bool is_read(const HttpCall *call)
 {
     return text_equal(call->request.method, "GET") || text_equal(call->request.method, "HEAD");
@@ -112,7 +107,7 @@ void http_send(Http *http, const HttpRequest *request, HttpDone done, void *cont
     if (!call->host || (http->read_only && !is_read(call) && !request->changes_nothing))
         http_later(http, 0, refuse, call);
     else
-        loop_enqueue(call, call_is_stream(call));
+        loop_enqueue(call, false);
 }
 
 static void requeue(void *context)
@@ -263,8 +258,8 @@ static void speed_up(Host *host)
  * request fail just as slowly. */
 static void abandon_queue(Host *host, const char *reason)
 {
-    HttpCall *waiting = host->first;
-    host->first = NULL;
+    HttpCall *waiting = host->waiting.first;
+    host->waiting.first = NULL;
     while (waiting) {
         HttpCall *next = waiting->next;
         abandon(waiting, 0, reason);

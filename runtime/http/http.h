@@ -31,6 +31,7 @@ typedef struct {
     bool changes_nothing; /* a POST that a dry run may send, such as a login */
 
     /* For registries. These are borrowed until the callback. */
+    bool is_urgent; /* goes ahead of the host's limit, since others wait for it */
     const Trust *trust;
     Authorizer *authorizer;
     const char *scope; /* copied; what a token must allow, with spaces between scopes */

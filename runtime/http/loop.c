@@ -124,27 +124,29 @@ size_t http_concurrency(Http *http, const char *url)
 
 void loop_enqueue(HttpCall *call, bool first)
 {
-    Host *host = call->host;
-    call->next = first ? host->first : NULL;
-    if (!host->first)
-        host->first = host->last = call;
+    const HttpRequest *request = &call->request;
+    bool is_urgent = request->download || request->upload || request->is_urgent;
+    CallQueue *queue = is_urgent ? &call->host->urgent : &call->host->waiting;
+    call->next = first ? queue->first : NULL;
+    if (!queue->first)
+        queue->first = queue->last = call;
     else if (first)
-        host->first = call;
+        queue->first = call;
     else
-        host->last = host->last->next = call;
+        queue->last = queue->last->next = call;
 }
 
-HttpCall *loop_dequeue(Host *host)
+static HttpCall *dequeue(Host *host)
 {
-    HttpCall *call = host->first;
-    if (call)
-        host->first = call->next;
+    CallQueue *queue = host->urgent.first ? &host->urgent : &host->waiting;
+    HttpCall *call = queue->first;
+    queue->first = call->next;
     return call;
 }
 
 static bool has_room(const Host *host)
 {
-    return host->first && (host->active < host->limit || call_is_stream(host->first));
+    return host->urgent.first || (host->waiting.first && host->active < host->limit);
 }
 
 static void start_calls(Http *http)
@@ -154,7 +156,7 @@ static void start_calls(Http *http)
         while (host->not_before <= now && has_room(host)) {
             if (!http->multi)
                 start_curl(http);
-            call_start(loop_dequeue(host));
+            call_start(dequeue(host));
         }
     }
 }
@@ -165,7 +167,7 @@ void loop_launch(HttpCall *call)
     if (curl_multi_add_handle(http->multi, call->exchange->handle) != CURLM_OK)
         out_of_memory();
     VEC_PUSH(&http->arena, &http->active, call);
-    call->host->active += !call_is_stream(call);
+    call->host->active += !call->request.download;
     http->request_count++;
 }
 
@@ -175,7 +177,7 @@ static void land(Http *http, HttpCall *call, CURLcode result)
     while (http->active.items[index] != call)
         index++;
     http->active.items[index] = http->active.items[--http->active.count];
-    call->host->active -= !call_is_stream(call);
+    call->host->active -= !call->request.download;
     curl_multi_remove_handle(http->multi, call->exchange->handle);
     call_conclude(call, result);
 }
@@ -248,7 +250,7 @@ static int64_t idle_time(const Http *http)
     if (http->first_task && http->first_task->due < wake)
         wake = http->first_task->due;
     for (const Host *host = http->hosts; host; host = host->next) {
-        has_work = has_work || host->first;
+        has_work = has_work || host->urgent.first || host->waiting.first;
         if (has_room(host) && host->not_before < wake)
             wake = host->not_before;
     }

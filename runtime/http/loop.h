@@ -5,12 +5,19 @@
 #include "runtime/http/auth.h"
 #include "runtime/http/exchange.h"
 
+typedef struct {
+    HttpCall *first;
+    HttpCall *last;
+} CallQueue;
+
 /* One origin, and the requests that wait for it. */
 typedef struct Host {
     Url url;
-    HttpCall *first;
-    HttpCall *last;
-    size_t active; /* streams aside: whoever starts those limits them, in pairs */
+    CallQueue waiting;
+    /* These wait for no free place, since a request that holds one may be waiting for them: the
+     * two ends of a pipe, and tokens. Whoever starts pipes limits them. */
+    CallQueue urgent;
+    size_t active; /* downloads aside, so that a pipe counts once */
     size_t limit;
     size_t successes;   /* ever */
     size_t next_growth; /* the count of successes at which the limit grows */
@@ -68,11 +75,9 @@ struct HttpCall {
 /* NULL for a URL that is not HTTP. */
 Host *loop_host(Http *http, const char *url);
 void loop_enqueue(HttpCall *call, bool first);
-HttpCall *loop_dequeue(Host *host);
 /* Puts the call's exchange on the wire. */
 void loop_launch(HttpCall *call);
 
-bool call_is_stream(const HttpCall *call);
 /* Its turn has come. */
 void call_start(HttpCall *call);
 /* Its exchange is over, and off the wire. */

@@ -17,6 +17,7 @@ typedef struct TransferState {
     ReplyDone done;
     void *context;
     int failures;
+    int rate_limits; /* these may take a few rounds to find the registry's pace */
     int redirects;
     bool skips_mount;
     bool was_uploaded;
@@ -130,6 +131,13 @@ static void close_ends(Transfer *transfer)
     state->pipe = (Pipe){0};
 }
 
+static bool spend_attempt(TransferState *state)
+{
+    if (state->fault.status == 429 && ++state->rate_limits < HTTP_ATTEMPT_LIMIT)
+        return true;
+    return state->may_pass && ++state->failures < HTTP_ATTEMPT_LIMIT;
+}
+
 /* A stream cannot rewind, so after any fault the download and the upload both start again. */
 static void end_one(Transfer *transfer)
 {
@@ -142,7 +150,7 @@ static void end_one(Transfer *transfer)
     } else if (state->moved_to) {
         state->location = state->moved_to;
         stream(transfer);
-    } else if (state->may_pass && ++state->failures < HTTP_ATTEMPT_LIMIT) {
+    } else if (spend_attempt(state)) {
         int64_t delay = http_backoff_ms(http_of(transfer), state->failures);
         void (*log)(const char *, ...) = transfer->size >= LARGE_BLOB_SIZE ? log_info : log_detail;
         log("the blob %.19s for %s: %s; trying again in %.1f s", transfer->digest,
