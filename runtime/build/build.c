@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/process.h"
 #include "common/sha256.h"
 #include "runtime/build/cell.h"
 #include "runtime/build/earlier.h"
@@ -142,8 +143,7 @@ static bool find_dependency(Building *building, const Cell *cell, Error *error)
                     "it is built from %s, which is not staged%s%s; build that too, or give "
                     "--digests",
                     title, found.unfit ? " for this run: " : "", found.unfit ? found.unfit : "");
-    const char *digest = found.index ? found.index->children.items[0].digest : found.digest;
-    remember(run, cell, record_of(run->arena, build, digest));
+    remember(run, cell, record_of(run->arena, build, found.digest));
     return true;
 }
 
@@ -189,8 +189,7 @@ static bool keep_first_attempt(Building *building, const Build *build, bool *kep
     return true;
 }
 
-static bool reuse(Building *building, const Build *build, const Destination *destination,
-                  bool *reused, Error *error)
+static bool reuse(Building *building, const Build *build, bool *reused, Error *error)
 {
     Run *run = building->run;
     EarlierImage found = {0};
@@ -201,19 +200,9 @@ static bool reuse(Building *building, const Build *build, const Destination *des
         log_warning("%s: not reusing what is staged: %s", cell_title(run->arena, build->cell),
                     found.unfit);
     *reused = found.digest != NULL;
-    if (!*reused)
-        return true;
-    BuildRecord record = record_of(run->arena, build, found.digest);
-    if (found.index && !run->options.dry_run) {
-        Reply reply;
-        store_put_manifest(destination->place.repository, destination->hold_tag, found.index,
-                           store_keep, &reply);
-        store_wait(building->store);
-        if (reply.outcome != REPLY_OK)
-            return FAIL(error, "%s", reply.error);
-        record.hold_tag = destination->hold_tag;
-    }
-    finish(building, build, record, "its inputs are unchanged; reusing");
+    if (*reused)
+        finish(building, build, record_of(run->arena, build, found.digest),
+               "its inputs are unchanged; reusing");
     return true;
 }
 
@@ -270,7 +259,7 @@ static bool build_one(Building *building, const Build *build, Error *error)
     bool done = false;
     return find_destination(building, build, &destination, error) &&
            keep_first_attempt(building, build, &done, error) &&
-           (done || reuse(building, build, &destination, &done, error)) &&
+           (done || reuse(building, build, &done, error)) &&
            (done || build_afresh(building, build, &destination, error));
 }
 
@@ -302,6 +291,18 @@ static bool write_indexes(const Building *building, Error *error)
     return true;
 }
 
+/* By hand nothing ties the files to the commit that the stamp names. */
+static void warn_of_other_files(const Run *run)
+{
+    Error failure;
+    const char *changes =
+        process_output(run->arena, run->root,
+                       ARGV("git", "diff", "--shortstat", run->facts.commit, "--"), &failure);
+    if (!text_is_empty(changes))
+        log_warning("the images are stamped with commit %s, from which the checkout differs: %s",
+                    run->facts.commit, changes);
+}
+
 static bool build_all(Building *building, Error *error)
 {
     Run *run = building->run;
@@ -310,6 +311,8 @@ static bool build_all(Building *building, Error *error)
         enqueue(building, building->outputs.builds.items[i].cell, &seen);
     if (!check_all_ahead(building, error))
         return false;
+    if (!run->in_pipeline)
+        warn_of_other_files(run);
     for (size_t i = 0; i < building->order.count; i++)
         if (!build_one(building, building->order.items[i], error))
             return FAIL_IN(error, "%s", cell_title(run->arena, building->order.items[i]->cell));

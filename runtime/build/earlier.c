@@ -1,7 +1,5 @@
 #include "runtime/build/earlier.h"
 
-#include <string.h>
-
 #include "plan/stamps.h"
 #include "runtime/release/inspect.h"
 
@@ -28,24 +26,6 @@ static const char *why_unfit(const Run *run, const Build *build, const Leaf *ima
     return commit ? commit : label_differs(run, image, LABEL_LANE, run->lane->name);
 }
 
-static bool take_from_index(Arena *arena, const Inspection *staged, const Leaf *image,
-                            EarlierImage *found, Error *error)
-{
-    Descriptors entries = {0};
-    VEC_PUSH(arena, &entries, image->entry);
-    for (size_t i = 0; i < staged->leaves.count; i++) {
-        const Descriptor *entry = &staged->leaves.items[i].entry;
-        if (entry->is_attestation && entry->json && strstr(entry->json, image->entry.digest))
-            VEC_PUSH(arena, &entries, *entry);
-    }
-    found->digest = image->entry.digest;
-    if (entries.count == 1)
-        return true;
-    found->index = manifest_build_index(arena, &entries, error);
-    found->digest = found->index ? found->index->digest : NULL;
-    return found->index != NULL;
-}
-
 bool earlier_image_find(const Run *run, Store *store, const Build *build, const char *digest,
                         EarlierImage *found, Error *error)
 {
@@ -67,10 +47,7 @@ bool earlier_image_find(const Run *run, Store *store, const Build *build, const 
 
     const Leaf *image = leaves_image_for(&staged->leaves, build->cell->platform);
     found->unfit = staged->damaged ? staged->error : why_unfit(run, build, image);
-    if (found->unfit)
-        return true;
-    if (shared)
-        return take_from_index(run->arena, staged, image, found, error);
-    found->digest = staged->digest;
+    if (!found->unfit)
+        found->digest = shared ? image->entry.digest : staged->digest;
     return true;
 }

@@ -7,10 +7,7 @@
 
 typedef struct {
     const char *digest; /* NULL where there is none */
-    /* An image that shares a staging index with others has no manifest of its own for its
-     * attestations. This is one, which `digest` names, and which the caller must store. */
-    const Manifest *index;
-    const char *unfit; /* why what is staged there will not do, or NULL */
+    const char *unfit;  /* why what is staged there will not do, or NULL */
 } EarlierImage;
 
 /* Looks at `digest` or, where that is NULL, at the build's staging tag. An image counts if it has

@@ -92,7 +92,10 @@ static bool hand_on(const Run *run, const char *kind, const char *name, const ch
     if (strlen(text) > META_DATA_LIMIT)
         return FAIL(error, "%zu bytes are past Buildkite's limit of %d for meta-data", strlen(text),
                     META_DATA_LIMIT);
-    Process set = {.argv = ARGV(AGENT, "meta-data", "set", key_of(run, kind, name)), .input = text};
+    if (!name)
+        name = text_from_env("BUILDKITE_STEP_KEY");
+    Process set = {.argv = ARGV(AGENT, "meta-data", "set", key_of(run, kind, name ? name : "")),
+                   .input = text};
     return process_check(&set, error);
 }
 

@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "plan/protocol.h"
 #include "runtime/ci/system.h"
+#include "runtime/job/skips.h"
 
 enum {
     FACTS_FORMAT = 1,
@@ -109,17 +110,10 @@ bool ci_hand_on_builds(const Run *run, const BuildRecords *records, Error *error
                    builds_to_json(records), error);
 }
 
-static void name_dependencies(Arena *arena, const Cell *cell, const Entries *entries,
-                              Strings *names)
+static void add_name(Arena *arena, Strings *names, const Cell *cell)
 {
-    for (size_t i = 0; i < entries->count; i++) {
-        const Value *value = &entries->items[i].value;
-        const Cell *other = value->kind == VALUE_IMAGE ? cell_dependency(cell, value) : NULL;
-        if (other)
-            strings_add_once(
-                arena, names,
-                build_name(arena, other->variant->image, other->variant->name, other->arch));
-    }
+    strings_add_once(arena, names,
+                     build_name(arena, cell->variant->image, cell->variant->name, cell->arch));
 }
 
 /* The selected cells, and those that they are built from. */
@@ -133,11 +127,10 @@ static Strings names_of_selection(const Run *run)
             const Cell *cell = &variant->cells.items[c];
             if (!run_selects_cell(run, cell))
                 continue;
-            strings_add_once(arena, &names,
-                             build_name(arena, variant->image, variant->name, cell->arch));
-            name_dependencies(arena, cell, &cell->args, &names);
-            name_dependencies(arena, cell, &cell->labels, &names);
-            name_dependencies(arena, cell, &cell->job.env, &names);
+            add_name(arena, &names, cell);
+            CellList dependencies = cell_dependencies(arena, cell);
+            for (size_t d = 0; d < dependencies.count; d++)
+                add_name(arena, &names, dependencies.items[d]);
         }
     }
     return names;
@@ -177,10 +170,8 @@ static bool report_has_reader(const Lane *lane)
 
 bool ci_hand_on_report(const Run *run, const json_t *report, Error *error)
 {
-    if (!report_has_reader(run->lane))
-        return true;
-    const char *job = text_from_env("BUILDKITE_STEP_KEY");
-    return hand_on(run, OUTPUT_REPORT, job ? job : "", json_deep_copy(report), error);
+    return !report_has_reader(run->lane) ||
+           hand_on(run, OUTPUT_REPORT, NULL, json_deep_copy(report), error);
 }
 
 bool ci_read_reports(const Run *run, Strings *reports, Error *error)

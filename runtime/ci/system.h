@@ -16,7 +16,8 @@ typedef struct {
     /* The version that someone typed, or NULL. */
     bool (*read_prompt)(const Run *run, const char **version, Error *error);
 
-    /* `kind` is one of the protocol's OUTPUT_ names, and `name` tells its texts apart. */
+    /* `kind` is one of the protocol's OUTPUT_ names, and `name` tells its texts apart; with NULL,
+     * each job has one. */
     bool (*hand_on)(const Run *run, const char *kind, const char *name, const char *text,
                     Error *error);
     /* Adds the texts of that kind. `names` may spare it the others; NULL asks for all. */

@@ -9,8 +9,10 @@
 #include "runtime/values.h"
 
 #define BINFMT_FOLDER "/proc/sys/fs/binfmt_misc"
-/* The installer that docker/setup-qemu-action runs. */
-#define BINFMT_IMAGE "docker.io/tonistiigi/binfmt:latest"
+/* The installer that docker/setup-qemu-action runs. It runs privileged, so it is pinned. */
+#define BINFMT_IMAGE                                                                               \
+    "docker.io/tonistiigi/binfmt:qemu-v10.0.4@sha256:"                                             \
+    "8f58e6214f4cc9dc83ce8f5acad1ece508eb6b20e696a8c1e9f274481982c541"
 
 bool job_run_shell(const Run *run, const char *text, const Strings *env, Error *error)
 {

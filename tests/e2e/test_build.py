@@ -45,7 +45,9 @@ def files_of(registry, ref):
 
 
 def test_every_arch_is_stamped_staged_and_indexed(vspec, repo, registry):
-    short = commit_spec(repo, STAGED + ' arches = [amd64, arm64] labels { built-for = "{arch}" }')
+    short = commit_spec(
+        repo, STAGED + ' arches = [amd64, arm64]  target = "t"  labels { built-for = "{arch}" }',
+        files={"Dockerfile": "FROM scratch AS t\nCOPY content /\nFROM t\nLABEL later=stage\n"})
     vspec.redirect(registry)
     records = vspec.json("build")["builds"]
 
@@ -156,6 +158,13 @@ def test_a_credential_in_the_checkout_is_warned_of(vspec, repo):
     assert ".git/config holds a credential" in log and "c3dvcmQ" not in log
     repo.write({".dockerignore": ".git\r\n"})
     assert "credential" not in vspec("build").stderr
+
+
+def test_files_that_are_not_the_commits_are_warned_of(vspec, repo):
+    commit_spec(repo, "push = false")
+    assert "differs" not in vspec("build", "--dry-run").stderr
+    repo.write({"content": "changed"})
+    assert "the checkout differs: 1 file changed" in vspec("build", "--dry-run").stderr
 
 
 def test_a_wrong_password_stops_it_before_the_build(vspec, repo, make_registry):

@@ -63,7 +63,8 @@ def test_the_spec_becomes_these_options(vspec, repo, env):
     planned = commands(vspec, env={"KEY": "swordfish", "ACTIONS_RUNTIME_TOKEN": "token"})
     top, base, fresh = planned["top"], planned["base"], planned["fresh"]
 
-    assert values(top, "--build-arg") == ['A=x,"y"', f"BASE=reg.example/stage/app@sha256:{'0' * 64}"]
+    assert values(top, "--build-arg") == [
+        'A=x,"y"', f"BASE=reg.example/stage/app@sha256:{'0' * 64}"]
     assert values(top, "--secret") == ["id=key,env=VSPEC_BUILD_SECRET_1"]
     assert values(top, "--target") == ["final"]
     assert values(top, "--output") == [
@@ -71,7 +72,8 @@ def test_the_spec_becomes_these_options(vspec, repo, env):
     assert values(top, "--cache-from") == ["type=registry,ref=reg.example/cache/app:amd64"]
     assert fields(*values(top, "--cache-to"))["mode"] == "max"
     assert {"--provenance=true", "--sbom=true"} <= set(top)
-    assert values(base, "--output") == [f"type=image,name=reg.example/stage/app:{repo.head},push=true"]
+    assert values(base, "--output") == [
+        f"type=image,name=reg.example/stage/app:{repo.head},push=true"]
     assert values(base, "--cache-to") == ["type=inline"]
     assert "--no-cache" in fresh and values(fresh, "--output") == ["type=cacheonly"]
     assert values(planned["hosted"], "--cache-from") == ["type=gha,scope=demo-app-hosted-amd64"]
@@ -158,7 +160,8 @@ def test_an_image_that_lacks_a_stamp_is_not_handed_on(vspec, repo, registry, env
     FakeDocker(env, driver="remote", drop_label="org.opencontainers.image.revision")
     commit_spec(repo)
     vspec.redirect(registry)
-    assert "set the label org.opencontainers.image.revision" in vspec.json("build", status=1)["error"]
+    error = vspec.json("build", status=1)["error"]
+    assert "set the label org.opencontainers.image.revision" in error
 
 
 def test_the_private_config_adds_a_login_to_the_users(vspec, repo, make_registry, env):

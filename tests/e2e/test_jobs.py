@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from support.building import FILES, STAGED
+from support.building import FILES, STAGED, by_digest
+from support.buildkite.agent import BIN
+from support.fake_docker import FakeDocker
 from support.images import make_image
 from support.pypi import PackageIndex, make_wheel
 from support.server import Response, Server
@@ -58,6 +60,14 @@ class Pipeline:
         outputs = dict(line.split("=") for line in output.read_text().splitlines())
         self.needs[f"{command}{len(self.needs)}"] = {"result": "success", "outputs": outputs}
         return result
+
+    def on_buildkite(self, version="1.2.3"):
+        """From now on, jobs see Buildkite, where someone has answered the version prompt."""
+        (self.home / "state.json").write_text(json.dumps(
+            {"meta_data": {"vspec-version": version}, "annotations": {}}))
+        self.env.update(GITHUB_ACTIONS=None, BUILDKITE="true", BUILDKITE_BRANCH="main",
+                        STAND_IN_BUILD_FOLDER=self.home, PATH=f"{BIN}:{self.vspec.env['PATH']}")
+        return self
 
 
 @pytest.fixture
@@ -177,7 +187,7 @@ def test_a_test_gets_only_an_image_of_this_commit(vspec, repo, make_registry, en
         image app {{ stage = "{registry.host}/stage/app:next" }}
         test t {{
           image = app
-          run = 'skopeo inspect --tls-verify=false -f {{{{.Digest}}}} "docker://$VSPEC_IMAGE" > seen'
+          run = 'skopeo inspect --tls-verify=false "docker://$VSPEC_IMAGE" > seen'
         }}"""})
     env["TOKEN"] = "swordfish"
     [staged] = vspec.json("tags")["staged"]
@@ -190,7 +200,7 @@ def test_a_test_gets_only_an_image_of_this_commit(vspec, repo, make_registry, en
 
     digest = registry.push(staged["ref"], make_image(labels=staged["labels"]))
     vspec("step")
-    assert (repo.path / "seen").read_text().strip() == digest
+    assert json.loads((repo.path / "seen").read_text())["Digest"] == digest
     assert not list(Path(env["TMPDIR"]).iterdir())
 
 
@@ -275,6 +285,37 @@ def test_a_step_after_a_publish_finds_its_report(pipeline, repo, registry, build
     report = pipeline.job("publish", "--required", "--json").json
     pipeline.job("step")
     assert json.loads((repo.path / "seen").read_text()) == report
+
+
+def test_a_passed_build_that_is_run_again_keeps_its_digest(pipeline, registry, env):
+    docker = FakeDocker(env, driver="remote")
+    pipeline.compile("").on_buildkite().start()
+    pipeline.vspec.redirect(registry)
+    build = ["build", "--image", "app", "--arch", "amd64", "--json"]
+    first = pipeline.job(*build).json
+    assert pipeline.job(*build).json == first and len(docker.calls("build")) == 1
+
+    registry.delete(by_digest(first["builds"][0]))
+    pipeline.job(*build)
+    assert len(docker.calls("build")) == 2
+
+
+def test_on_buildkite_vspec_installs_the_emulator(pipeline, env):
+    if Path("/proc/sys/fs/binfmt_misc/qemu-s390x").exists():
+        pytest.skip("this machine has the emulator")
+    docker = FakeDocker(env)
+    pipeline.compile("""arch z { platform = "linux/s390x"  emulate = true }
+                        step s { arches = [z]  run = 'true' }""")
+    pipeline.start()
+    pipeline.job("step")
+    assert docker.log == []
+
+    pipeline.on_buildkite().start()
+    pipeline.job("step", "--redirect", "*=oci:trial")
+    assert docker.log == []
+    pipeline.job("step")
+    [(command, *_, image, option, arch)] = docker.log
+    assert (command, option, arch) == ("run", "--install", "s390x") and "@sha256:" in image
 
 
 def test_without_a_token_an_upload_needs_trusted_publishing(pipeline, closing):

@@ -36,7 +36,8 @@ def front(index, closing):
 @pytest.fixture
 def dist(repo, front, env):
     """Two wheels and an sdist of 1.2.0, for the index behind `front`."""
-    write_spec(repo, f'url = "{front.url}/legacy/"  token = secret(TOKEN)  git_tag = "v{{version}}"')
+    write_spec(repo,
+               f'url = "{front.url}/legacy/"  token = secret(TOKEN)  git_tag = "v{{version}}"')
     repo.tag("v1.2.0")
     env["TOKEN"] = TOKEN + "\n"
     folder = repo.path / "dist"

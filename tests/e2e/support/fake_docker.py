@@ -12,6 +12,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support.client import Client
+from support.images import attested, digest_of, make_image
+
 
 class FakeDocker:
     """Puts a `docker` first on the PATH of `env`. `driver` is that of the current builder.
@@ -28,15 +31,20 @@ class FakeDocker:
                     "drop_label": drop_label}
         program = folder / "docker"
         program.write_text(
-            f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(Path(__file__).parents[1])!r})"
-            f"\nfrom support.fake_docker import main\nmain({settings!r}, sys.argv[1:])\n")
+            f"#!{sys.executable}\nimport sys\n"
+            f"sys.path.insert(0, {str(Path(__file__).parents[1])!r})\n"
+            f"from support.fake_docker import main\nmain({settings!r}, sys.argv[1:])\n")
         program.chmod(0o755)
         env["PATH"] = f"{folder}:{env['PATH']}"
 
+    @property
+    def log(self):
+        """The arguments of every call."""
+        return [json.loads(line) for line in self._log.read_text().splitlines()]
+
     def calls(self, command):
         """The argument vectors of `docker buildx COMMAND`, from COMMAND on."""
-        calls = map(json.loads, self._log.read_text().splitlines())
-        return [call[1:] for call in calls if call[:2] == ["buildx", command]]
+        return [call[1:] for call in self.log if call[:2] == ["buildx", command]]
 
 
 def fields(text):
@@ -44,7 +52,6 @@ def fields(text):
 
 
 def _write_layout(folder, image):
-    from support.images import digest_of
     blobs = folder / "blobs" / "sha256"
     blobs.mkdir(parents=True, exist_ok=True)
     for data in [image.manifest, *image.blobs]:
@@ -54,8 +61,6 @@ def _write_layout(folder, image):
 
 
 def _build(settings, words):
-    from support.client import Client
-    from support.images import attested, make_image
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for option in ("--platform", "--output", "--metadata-file", "--provenance"):
         parser.add_argument(option)
