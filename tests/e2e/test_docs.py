@@ -46,3 +46,10 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_shows_what_its_spec_gives(vspec, tmp_path):
+    readme = ROOT / "README.md"
+    (tmp_path / "app.vspec").write_text(blocks(readme, "vspec")[0])
+    assert vspec("tags", "--version", "1.2.3").stdout.endswith(blocks(readme, "text")[1])
+    assert vspec("graph").stdout == blocks(readme, "mermaid")[0]
