@@ -34,14 +34,18 @@
  * "vspec-", which only vspec reads. The pipeline does `retry` and `timeout`; vspec does `emulate`.
  *
  * GitHub. start finds the form's version in ENV_VERSION_INPUT, which is empty after any other
- * event. start appends OUTPUT_FACTS to $GITHUB_OUTPUT, build OUTPUT_BUILDS and publish
- * OUTPUT_REPORT. Only vspec reads their values; GitHub withholds one that holds a secret's text,
- * such as a user name that is part of a repository. Every later job has ENV_NEEDS, which is
- * {"JOB": {"result": "success", "outputs": {"builds": "…"}}, …} for start and for each job whose
- * digests or report it uses, but never for an optional variant's builds in the main publish. An
- * output may be missing or empty. ENV_GITHUB_TOKEN is set for gate, for start in a lane that uses
- * {date}, and for a job that uses ghcr.io without a `registry` block. The workflow does `timeout`,
- * `emulate` and `free_disk`, and sets up buildx and twine; vspec does `retry`.
+ * event. start appends OUTPUT_FACTS to $GITHUB_OUTPUT, and build OUTPUT_BUILDS. Only vspec reads
+ * their values; GitHub withholds one that holds a secret's text, such as a user name that is part
+ * of a repository. Every later job has ENV_NEEDS, which is
+ *
+ *   {"JOB": {"result": "success", "outputs": {"builds": "…"}}, …}
+ *
+ * for start and for each job whose digests it uses, but never for an optional variant's builds in
+ * the main publish. An output may be missing or empty. A report can outgrow a variable, so publish
+ * writes it to REPORT_FOLDER/JOB.json, the workflow carries that to the steps that follow, and step
+ * removes the folder once it is read. ENV_GITHUB_TOKEN is set for gate, for start in a lane that
+ * uses {date}, and for a job that uses ghcr.io without a `registry` block. The workflow does
+ * `timeout`, `emulate` and `free_disk`, and sets up buildx and twine; vspec does `retry`.
  *
  * A workflow's check boxes and narrowing only skip jobs. The one trace is ENV_NARROWED, which is
  * "true" in an optional variant's publish when the run leaves out the main publish: the required
@@ -61,6 +65,7 @@
 #define OUTPUT_BUILDS "builds"
 #define OUTPUT_REPORT "report"
 
+#define REPORT_FOLDER "vspec-reports"
 #define ARTIFACT_FOLDER "vspec-artifacts"
 #define ARTIFACT_SEPARATOR "@"
 

@@ -6,6 +6,12 @@
 #include "common/buffer.h"
 #include "plan/protocol.h"
 
+enum {
+    VARIABLE_SIZE_LIMIT = 128 * 1024, /* of one environment variable, on Linux */
+    NEED_SIZE = 80,                   /* the JSON around a job's id and output */
+    BUILD_RECORD_SIZE = 300           /* a digest, its repository and their JSON, as a rule */
+};
+
 /* Only an expression can yield "${{". This one is not constant, which linters would have undone. */
 Yaml *github_literal(Arena *arena, const char *text)
 {
@@ -121,6 +127,28 @@ static bool may_queue(const Graph *graph)
     return !lane_has_version(graph->lane);
 }
 
+/* Past the limit a job could not start, and only after all the builds that it waited for. */
+static void check_hand_off(const Workflow *workflow, const Job *job)
+{
+    size_t size = 0;
+    size_t builds = 0;
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Job *earlier = job->needs.items[i].job;
+        size += NEED_SIZE + strlen(earlier->id);
+        if (earlier->kind == JOB_BUILD) {
+            size += 2 * (BUILD_RECORD_SIZE + strlen(earlier->label)); /* in hex */
+            builds++;
+        }
+    }
+    const Lane *lane = workflow->graph->lane;
+    if (size > VARIABLE_SIZE_LIMIT)
+        diagnostic_help(diagnostics_error(workflow->emitter->diagnostics, lane->span,
+                                          "in lane `%s`, the digests of %zu builds would not fit "
+                                          "the limit of 128 KiB that GitHub can hand to one job",
+                                          lane->name, builds),
+                        "move some images to a spec of their own");
+}
+
 static Yaml *add_section(Arena *arena, Yaml *map, const char *key, Yaml *value)
 {
     yaml_set(arena, map, key, value);
@@ -161,9 +189,11 @@ Yaml *github_workflow(const Emitter *emitter, const Graph *graph, const char *pa
     yaml_set_text(arena, env, ENV_PLAN_ID, emitter->plan_id);
     yaml_set(arena, env, ENV_SETUP, github_literal(arena, setup_script(emitter)));
     Yaml *jobs = add_section(arena, root, "jobs", yaml_map(arena));
-    for (size_t i = 0; i < graph->jobs.count; i++)
+    for (size_t i = 0; i < graph->jobs.count; i++) {
+        const Job *job = graph->jobs.items[i];
+        check_hand_off(&workflow, job);
         if (!workflow.replaced[i])
-            add_section(arena, jobs, graph->jobs.items[i]->id,
-                        github_job(&workflow, graph->jobs.items[i]));
+            add_section(arena, jobs, job->id, github_job(&workflow, job));
+    }
     return root;
 }

@@ -84,32 +84,52 @@ static void add_tools(const Workflow *workflow, const Job *job, Yaml *steps)
         add_run(arena, steps, INSTALL_TWINE);
 }
 
-static Yaml *artifact_name(Arena *arena, const char *block, const char *rest)
+static const char *archive_name(Arena *arena, const char *block, const char *rest)
 {
-    return github_literal(arena, arena_format(arena, "%s" ARTIFACT_SEPARATOR "%s", block, rest));
+    return arena_format(arena, "%s" ARTIFACT_SEPARATOR "%s", block, rest);
+}
+
+/* By pattern, which unlike a name may match nothing. */
+static void add_download(const Workflow *workflow, Yaml *steps, const char *pattern,
+                         const char *folder)
+{
+    Arena *arena = workflow->arena;
+    Yaml *inputs = add_inputs(arena, github_use(workflow, steps, ACTION_DOWNLOAD));
+    yaml_set(arena, inputs, "pattern", github_literal(arena, pattern));
+    yaml_set_text(arena, inputs, "path", folder);
+    yaml_set(arena, inputs, "merge-multiple", yaml_bool(arena, true));
 }
 
 static void add_downloads(const Workflow *workflow, const Job *job, Yaml *steps)
 {
     Arena *arena = workflow->arena;
     ArtifactSources sources = backend_artifact_sources(arena, job);
-    for (size_t i = 0; i < sources.count; i++) {
-        Yaml *inputs = add_inputs(arena, github_use(workflow, steps, ACTION_DOWNLOAD));
-        yaml_set(arena, inputs, "pattern", artifact_name(arena, sources.items[i].block, "*"));
-        yaml_set_text(arena, inputs, "path", ARTIFACT_FOLDER);
-        yaml_set(arena, inputs, "merge-multiple", yaml_bool(arena, true));
-    }
+    for (size_t i = 0; i < sources.count; i++)
+        add_download(workflow, steps, archive_name(arena, sources.items[i].block, "*"),
+                     ARTIFACT_FOLDER);
+    for (size_t i = 0; job->task && i < job->needs.count; i++)
+        if (job->needs.items[i].job->kind == JOB_PUBLISH)
+            add_download(workflow, steps, job->needs.items[i].job->id, REPORT_FOLDER);
 }
 
-static void add_upload(const Workflow *workflow, const Job *job, Yaml *steps)
+static void add_upload(const Workflow *workflow, Yaml *steps, const char *name, const char *folder)
 {
     Arena *arena = workflow->arena;
     Yaml *step = github_use(workflow, steps, ACTION_UPLOAD);
     yaml_set_text(arena, step, "if", "${{ !cancelled() }}");
     Yaml *inputs = add_inputs(arena, step);
-    yaml_set(arena, inputs, "name", artifact_name(arena, job->task->name, job->id));
-    yaml_set_text(arena, inputs, "path", ARTIFACT_FOLDER);
+    yaml_set(arena, inputs, "name", github_literal(arena, name));
+    yaml_set_text(arena, inputs, "path", folder);
     yaml_set(arena, inputs, "overwrite", yaml_bool(arena, true));
+}
+
+static bool report_is_read(const Workflow *workflow, const Job *job)
+{
+    const Jobs *jobs = &workflow->graph->jobs;
+    for (size_t i = 0; job->kind == JOB_PUBLISH && i < jobs->count; i++)
+        if (jobs->items[i]->task && job_edge(jobs->items[i], job))
+            return true;
+    return false;
 }
 
 /* GitHub has no variable of these names, and mapping one would blank the runner's own. */
@@ -154,18 +174,10 @@ static Yaml *command_env(const Workflow *workflow, const Job *job, const JobAcce
     return env;
 }
 
-/* What the job hands on, or NULL. A report can be large, so it travels only when it is read. */
-static const char *output_of(const Workflow *workflow, const Job *job)
+/* What the job hands on, or NULL. */
+static const char *output_of(const Job *job)
 {
-    const Jobs *jobs = &workflow->graph->jobs;
-    if (job->kind == JOB_START)
-        return OUTPUT_FACTS;
-    if (job->kind == JOB_BUILD)
-        return OUTPUT_BUILDS;
-    for (size_t i = 0; job->kind == JOB_PUBLISH && i < jobs->count; i++)
-        if (jobs->items[i]->task && job_edge(jobs->items[i], job))
-            return OUTPUT_REPORT;
-    return NULL;
+    return job->kind == JOB_START ? OUTPUT_FACTS : job->kind == JOB_BUILD ? OUTPUT_BUILDS : NULL;
 }
 
 static Yaml *job_steps(const Workflow *workflow, const Job *job, const JobAccess *access)
@@ -182,13 +194,15 @@ static Yaml *job_steps(const Workflow *workflow, const Job *job, const JobAccess
     add_tools(workflow, job, steps);
     add_downloads(workflow, job, steps);
     Yaml *step = add_run(arena, steps, backend_command(workflow->emitter, workflow->graph, job));
-    if (output_of(workflow, job))
+    if (output_of(job))
         yaml_set_text(arena, step, "id", STEP_ID);
     Yaml *env = command_env(workflow, job, access);
     if (yaml_count(env) > 0)
         yaml_set(arena, step, "env", env);
     if (backend_has_artifacts(job))
-        add_upload(workflow, job, steps);
+        add_upload(workflow, steps, archive_name(arena, job->task->name, job->id), ARTIFACT_FOLDER);
+    if (report_is_read(workflow, job))
+        add_upload(workflow, steps, job->id, REPORT_FOLDER);
     return steps;
 }
 
@@ -246,7 +260,7 @@ Yaml *github_job(const Workflow *workflow, const Job *job)
     set_permissions(workflow, map, job, &access);
     if (settings->timeout > 0)
         yaml_set(arena, map, "timeout-minutes", yaml_number(arena, settings->timeout));
-    const char *output = output_of(workflow, job);
+    const char *output = output_of(job);
     if (output)
         yaml_set(arena, yaml_set(arena, map, "outputs", yaml_map(arena)), output,
                  expression(arena, "steps." STEP_ID ".outputs", output));

@@ -166,25 +166,31 @@ def test_a_spec_without_a_ci_system_gives_a_plan(vspec, tmp_path):
     assert generated(tmp_path) == {}
 
 
-def many_jobs(system, builds):
+def many_jobs(system, builds, steps=0):
     """One lane, whose other jobs are the start and the publish."""
     variants = "\n".join(f"variant n{number} {{}}" for number in range(builds))
     return f"""
         project big {{}}
         {system} {{ path = "ci.yml" }}
         lane edge {{ on push {{ branches = ["main"] }}  tag "edge-{{variant}}" }}
-        image big {{ publish = "ghcr.io/acme/big"  {variants} }}"""
+        image big {{ publish = "ghcr.io/acme/big"  {variants} }}
+        """ + "\n".join(f"step s{number} {{ run = 'true' }}" for number in range(steps))
 
 
 @pytest.mark.parametrize("system, limit", [("buildkite", 500), ("github", 256)])
 def test_job_limits(vspec, tmp_path, system, limit):
     spec = tmp_path / "big.vspec"
-    spec.write_text(many_jobs(system, limit - 1))
+    spec.write_text(many_jobs(system, 170, limit - 171))
     for command in ("compile", "check"):
         message = vspec(command, status=1).stderr
         assert f"has {limit + 1} jobs" in message and f"is {limit}\n" in message
-    spec.write_text(many_jobs(system, limit - 2))
+    spec.write_text(many_jobs(system, 170, limit - 172))
     vspec("compile")
+
+
+def test_the_limit_of_digests_for_one_github_job(vspec, tmp_path):
+    (tmp_path / "big.vspec").write_text(many_jobs("github", 220))
+    assert "220 builds would not fit the limit of 128 KiB" in vspec("compile", status=1).stderr
 
 
 def test_the_limit_of_a_form(vspec, tmp_path):

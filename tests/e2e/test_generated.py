@@ -216,6 +216,17 @@ def test_a_lane_that_does_not_push_gets_no_login(everything):
     assert not re.search("QUAY|packages", text)
 
 
+def test_a_report_travels_only_to_the_steps_that_follow_its_publish(everything):
+    def transfers(job):
+        return [(step["with"].get("name") or step["with"]["pattern"], step["with"]["path"])
+                for step in job["steps"] if "-artifact@" in step.get("uses", "")]
+
+    jobs = workflow(everything, "1.x").jobs
+    assert transfers(jobs["publish"]) == [("publish", "vspec-reports")]
+    assert transfers(jobs["step-announce"]) == transfers(jobs["publish"])
+    assert transfers(jobs["publish-app-gpu"]) == []
+
+
 def test_raw_yaml_is_merged(everything):
     step = upload(everything, Event("push")).steps["main:step-generate"].settings
     assert step["priority"] == 3

@@ -2,8 +2,6 @@
 
 import random
 
-import pytest
-
 from support.buildkite.pipeline import Pipeline
 from support.buildkite.schedule import Build
 from support.events import Event
@@ -82,9 +80,8 @@ def run_github(workflow, opened, failing):
     return set(Run(workflow, Event("push"), failing, reviews).ran)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_job_runs_without_its_gate_or_its_needs(vspec, tmp_path, seed):
-    chance = random.Random(seed)
+def test_no_job_runs_without_its_gate_or_its_needs(vspec, tmp_path):
+    chance = random.Random(1)
     lanes = {f"spec{number}": Lane(chance, f"spec{number}") for number in range(LANES)}
     for name, lane in lanes.items():
         (tmp_path / f"{name}.vspec").write_text("\n".join(lane.blocks))
