@@ -18,7 +18,7 @@ static Status run_step(const Invocation *call)
         strings_add_once(call->arena, &names, run.lane->tasks.items[i].name);
     size_t chosen;
     status = choose_block(call, "step or test", &names, &chosen);
-    if (status != STATUS_DONE)
+    if (status != STATUS_DONE || names.count == 0)
         return status;
     const Task *task = step_find(call->arena, run.lane, names.items[chosen],
                                  option_value(call, "variant"), option_value(call, "arch"), &error);

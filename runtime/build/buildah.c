@@ -152,6 +152,9 @@ static bool pull_base(const BuilderJob *job, size_t index, const char **name, Er
 static bool push(const BuilderJob *job, const char *id, Product *product, Error *error)
 {
     const Place *destination = job->recipe->destination;
+    if (logins_renew(&job->logins, destination) &&
+        !workspace_write_auth_file(job->arena, auth_file(job), &job->logins, error))
+        return false;
     Strings argv = buildah(job, "push");
     if (place_is_plain_http(destination))
         strings_push(job->arena, &argv, "--tls-verify=false");

@@ -191,6 +191,24 @@ static bool read_product(const BuilderJob *job, Product *product, Error *error)
     return product->manifest != NULL;
 }
 
+/* buildx reads its logins once, at the start. If they expired before the push, a second run
+ * finds every layer in the builder's cache. */
+static bool build_and_push(const BuilderJob *job, const Strings *env, Error *error)
+{
+    if (builder_run(job, command(job), env, NULL, error))
+        return true;
+    Recipe cached = *job->recipe;
+    if (process_was_interrupted() || !cached.destination ||
+        !logins_renew(&job->logins, cached.destination))
+        return false;
+    if (cached.cache == CACHE_OFF)
+        cached.cache = CACHE_DEFAULT;
+    BuilderJob again = *job;
+    again.recipe = &cached;
+    return workspace_write_docker_config(job->arena, job->private, &job->logins, error) &&
+           builder_run(job, command(&again), env, NULL, error);
+}
+
 static bool build_on_own_builder(const BuilderJob *job, const Strings *env, Error *error)
 {
     log_info("%s: the current buildx builder (driver %s) cannot %s, so this build gets its own",
@@ -203,7 +221,7 @@ static bool build_on_own_builder(const BuilderJob *job, const Strings *env, Erro
     if (!builder_run(job, create, env, NULL, error))
         return FAIL_IN(error, "cannot create a buildx builder");
 
-    bool ok = builder_run(job, command(job), env, NULL, error);
+    bool ok = build_and_push(job, env, error);
     Strings remove = buildx(job, "rm");
     strings_push(job->arena, &remove, own_builder_name(job));
     Error left;
@@ -221,7 +239,7 @@ static bool build(const BuilderJob *job, Product *product, Error *error)
         strings_push(job->arena, &env, arena_format(job->arena, "DOCKER_CONFIG=%s", job->private));
     }
     bool built = current_builder_lacks(job) ? build_on_own_builder(job, &env, error)
-                                            : builder_run(job, command(job), &env, NULL, error);
+                                            : build_and_push(job, &env, error);
     return built && (!job->recipe->destination || read_product(job, product, error));
 }
 

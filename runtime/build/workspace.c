@@ -1,10 +1,12 @@
 #include "runtime/build/workspace.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/json.h"
+#include "common/log.h"
 
 enum {
     DOCKER_CONFIG_LIMIT = 4 << 20
@@ -22,6 +24,30 @@ bool logins_add(Arena *arena, Logins *logins, const Place *place, Error *error)
     if (!credentials_are_anonymous(&login.credentials))
         VEC_PUSH(arena, logins, login);
     return true;
+}
+
+bool logins_renew(const Logins *logins, const Place *place)
+{
+    Store *store = place->repository->store;
+    for (size_t i = 0; i < logins->count; i++) {
+        Login *login = &logins->items[i];
+        if (!login->credentials.expires || !text_equal(login->host, place->repository->route.host))
+            continue;
+        /* The store asks again once it is refused. */
+        Reply reply;
+        store_probe_push(place->repository, store_keep, &reply);
+        store_wait(store);
+        Credentials current;
+        Error error;
+        if (reply.outcome != REPLY_OK ||
+            !store_credentials(store, place->reference.host, &current, &error) ||
+            text_equal(current.password, login->credentials.password))
+            return false;
+        log_info("the password for %s expired during the build, and was renewed", login->host);
+        login->credentials = current;
+        return true;
+    }
+    return false;
 }
 
 static bool is_inside(const char *path, const char *folder)
@@ -126,7 +152,7 @@ static bool link_user_files(Arena *arena, const char *user, const char *folder, 
     for (size_t i = 0; i < names.count; i++) {
         const char *link = path_join(arena, folder, names.items[i]);
         if (!text_equal(names.items[i], "config.json") &&
-            symlink(path_join(arena, user, names.items[i]), link) != 0)
+            symlink(path_join(arena, user, names.items[i]), link) != 0 && errno != EEXIST)
             return FAIL_ERRNO(error, "cannot make %s", link);
     }
     return true;

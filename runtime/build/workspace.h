@@ -14,6 +14,9 @@ typedef VEC(Login) Logins;
 
 /* Adds the credentials for the place's registry, unless they are there or there are none. */
 bool logins_add(Arena *arena, Logins *logins, const Place *place, Error *error);
+/* A password from a command may not outlast a build. True when the place's had expired, and the
+ * command has given another. */
+bool logins_renew(const Logins *logins, const Place *place);
 
 /* A new folder, never inside `context`. The caller removes it. */
 char *workspace_make(Arena *arena, const char *context, Error *error);

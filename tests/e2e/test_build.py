@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 from support.buildah import add_busybox
-from support.building import STAGED, by_digest, commit_spec, values
+from support.building import STAGED, by_digest, commit_expiring_login, commit_spec, values
 from support.images import make_image
 from support.server import PATIENCE
+from support.tools import program
 
 pytestmark = pytest.mark.usefixtures("buildah")
 
@@ -172,6 +173,16 @@ def test_a_wrong_password_stops_it_before_the_build(vspec, repo, make_registry):
     private_spec(repo, registry, "FROM scratch\nCOPY content /\n")
     log = vspec("build", env={"TOKEN": "guess"}, status=1).stderr
     assert "nothing was built" in log and "STEP" not in log
+
+
+def test_a_password_that_expires_during_the_build_is_renewed(vspec, repo, registry, proxy, env):
+    home = Path(env["HOME"])
+    commit_expiring_login(repo, proxy, home)
+    (home / "buildah").write_text(
+        f'#!/bin/sh\necho second > ~/password\nexec {program("buildah")} "$@"\n')
+    (home / "buildah").chmod(0o755)
+    vspec("build", env={"PATH": f"{home}:{env['PATH']}"})
+    registry.assert_pulls_whole("stage/app:next")
 
 
 def test_a_cancelled_build_leaves_no_login(vspec, repo, make_registry, env):

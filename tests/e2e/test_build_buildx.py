@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.building import STAGED, by_digest, commit_spec, values
+from support.building import STAGED, by_digest, commit_expiring_login, commit_spec, values
 from support.fake_docker import FakeDocker, fields
 from support.images import make_image
 from support.tools import tool
@@ -189,6 +189,19 @@ def test_the_private_config_adds_a_login_to_the_users(vspec, repo, make_registry
     assert (private["credsStore"], private["currentContext"]) == ("absent", "default")
     assert json.loads((user / "config.json").read_text()) == config
     assert (user / "buildx" / "mark").exists() and not list(Path(env["TMPDIR"]).iterdir())
+
+
+def test_only_an_expired_password_gets_a_second_run(vspec, repo, registry, proxy, env):
+    commit_expiring_login(repo, proxy, Path(env["HOME"]), "cache = false")
+    docker = FakeDocker(env, during_build=["false"])
+    vspec("build", status=1)
+    assert len(docker.calls("build")) == 1
+
+    docker = FakeDocker(env, during_build=["sh", "-c", (
+        'echo second > ~/password; grep -q $(printf bot:second | base64) "$DOCKER_CONFIG"/*.json')])
+    vspec("build", env={"FAKE_DOCKER_LOGIN": "bot:second"})
+    assert ["--no-cache" in call for call in docker.calls("build")] == [True, False]
+    registry.assert_pulls_whole("stage/app:next")
 
 
 def test_buildah_is_chosen_where_no_engine_answers(vspec, repo, env):

@@ -1,5 +1,7 @@
 """Small specs for the tests of `vspec build`."""
 
+from support.server import Response
+
 FILES = {"Dockerfile": "FROM scratch\nCOPY content /\n", "content": "one"}
 STAGED = 'stage = "reg.example/stage/app:{commit:7}{-arch}"'
 
@@ -18,6 +20,18 @@ def commit_spec(repo, *args, files=None, **settings):
     """Returns the commit's first seven digits."""
     return repo.commit({**FILES, "demo.vspec": spec(*args, **settings), **(files or {})},
                        date="2026-01-02T03:04:05Z")[:7]
+
+
+def commit_expiring_login(repo, proxy, home, settings=""):
+    """A spec whose password is in $HOME/password; the proxy takes only what is there now."""
+    def demand_login(request):
+        if request.basic_auth != ("bot", (home / "password").read_text().strip()):
+            return Response(401, headers={"WWW-Authenticate": 'Basic realm="test"'})
+
+    (home / "password").write_text("first")
+    proxy.hooks.append(demand_login)
+    commit_spec(repo, f'stage = "{proxy.host}/stage/app:next" {settings}', top=f"""
+        registry "{proxy.host}" {{ username = "bot"  password = command('cat ~/password') }}""")
 
 
 def values(argv, option):
