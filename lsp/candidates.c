@@ -9,9 +9,11 @@ typedef struct {
     Candidates found;
 } Search;
 
-static bool is_when(const OutlineEntry *block)
+static const OutlineEntry *outside_whens(const OutlineEntry *block)
 {
-    return block && text_equal(block->key, "when");
+    while (block && text_equal(block->key, "when"))
+        block = block->parent;
+    return block;
 }
 
 static Place place_inside(const OutlineEntry *block);
@@ -19,16 +21,13 @@ static Place place_inside(const OutlineEntry *block);
 /* The schema's entry for the innermost block that is no `when`; NULL at the top level. */
 static const SchemaEntry *entry_of(const OutlineEntry *block)
 {
-    while (is_when(block))
-        block = block->parent;
+    block = outside_whens(block);
     return block ? schema_find(place_inside(block->parent), block->key, block->label) : NULL;
 }
 
 static Place place_inside(const OutlineEntry *block)
 {
-    while (is_when(block))
-        block = block->parent;
-    if (!block)
+    if (!outside_whens(block))
         return PLACE_TOP;
     const SchemaEntry *entry = entry_of(block);
     return entry && entry->type == TYPE_BLOCK ? entry->inside : PLACE_NONE;
@@ -122,7 +121,7 @@ static void add_keys(Search *search)
         return;
     }
     Place place = place_inside(cursor->block);
-    Strings keys = schema_keys(search->arena, place, is_when(cursor->block));
+    Strings keys = schema_keys(search->arena, place, outside_whens(cursor->block) != cursor->block);
     for (size_t i = 0; i < keys.count; i++) {
         const SchemaEntry *exact = schema_find(place, keys.items[i], cursor->label);
         add_entry(search, keys.items[i], exact ? exact : schema_find(place, keys.items[i], NULL));
