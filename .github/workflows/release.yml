@@ -103,17 +103,20 @@ jobs:
     permissions:
       contents: read
       packages: write
-    outputs:
-      report: ${{ steps.vspec.outputs.report }}
     steps:
     - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
       with: {persist-credentials: false}
     - run: eval "$VSPEC_SETUP"
     - run: vspec publish vspec.plan.yaml --lane release --required
-      id: vspec
       env:
         VSPEC_NEEDS: ${{ toJSON(needs) }}
         GITHUB_TOKEN: ${{ github.token }}
+    - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      if: ${{ !cancelled() }}
+      with:
+        name: publish
+        path: vspec-reports
+        overwrite: true
 
   step-github-release:
     name: github-release
@@ -129,6 +132,11 @@ jobs:
       with:
         pattern: packages@*
         path: vspec-artifacts
+        merge-multiple: true
+    - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: publish
+        path: vspec-reports
         merge-multiple: true
     - run: vspec step vspec.plan.yaml --lane release --name github-release
       env:
