@@ -33,14 +33,17 @@ static Rule *add_rule(Compiler *compiler, const Frame *frame, Key key, const Ite
     return rule;
 }
 
-/* Stands in for a setting that was miswritten, so that nothing complains of its absence. */
-static void add_broken_rule(Compiler *compiler, const Frame *frame, const SchemaEntry *entry,
-                            const Item *item)
+/* Stands in for a setting that was miswritten, so that nothing complains of its absence. If only
+ * the key was misspelled, the value is used, and mistakes that lie behind it are found too. */
+static void add_stand_in(Compiler *compiler, const Frame *frame, const SchemaEntry *entry, const Item *item)
 {
-    if (entry->type == TYPE_BLOCK || entry->type == TYPE_MAP || entry->type == TYPE_KEYWORD)
-        frame->scope->puzzling = true;
-    else
-        add_rule(compiler, frame, schema_key(entry), item, NULL)->broken = true;
+    if (entry->type == TYPE_BLOCK || entry->type == TYPE_MAP || entry->type == TYPE_KEYWORD) {
+frame->scope->puzzling = true;
+return;
+}
+Rule *rule = add_rule(compiler, frame, schema_key(entry), item, NULL);
+rule->guessed = true;
+rule->broken = item->kind != ITEM_SETTING;
 }
 
 static void collect_let(Compiler *compiler, const Frame *frame, const Item *item)
@@ -141,7 +144,7 @@ static void collect_block(Compiler *compiler, const Frame *frame, const SchemaEn
 {
     if (entry->type != TYPE_BLOCK && entry->type != TYPE_MAP) {
         stray_block_for_setting(compiler, entry, item);
-        add_broken_rule(compiler, frame, entry, item);
+        add_stand_in(compiler, frame, entry, item);
         return;
     }
     check_label(compiler, entry, item);
@@ -162,7 +165,7 @@ static void collect_setting(Compiler *compiler, const Frame *frame, const Schema
 {
     if (entry->type == TYPE_BLOCK || entry->type == TYPE_MAP || entry->type == TYPE_KEYWORD) {
         stray_setting_for_block(compiler, entry, item);
-        add_broken_rule(compiler, frame, entry, item);
+        add_stand_in(compiler, frame, entry, item);
         return;
     }
     Rule *rule = add_rule(compiler, frame, schema_key(entry), item, NULL);
@@ -190,7 +193,7 @@ static void collect_item(Compiler *compiler, const Frame *frame, const Item *ite
     if (!entry) {
         entry = stray_item(compiler, frame->place, item);
         if (entry && item->kind == ITEM_SETTING) {
-            add_broken_rule(compiler, frame, entry, item);
+            add_stand_in(compiler, frame, entry, item);
             return;
         }
     }

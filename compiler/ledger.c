@@ -172,7 +172,7 @@ static void read_back(Ledger *ledger, const TagReader *reader, const LedgerEntry
             continue;
         Diagnostic *warning =
             compiler_warning(ledger->compiler, reading->rule->span,
-                             "a branch named `%s` would give `%s`, which is also a tag of %s",
+                             "a branch spelled like `%s` would give `%s`, which is also a tag of %s",
                              reading->facts.branch, entry->text, describe(&arena, entry));
         diagnostic_help(warning, "narrow `branches`, or set these tags apart, as in "
                                  "\"branch-{branch}\" or \"{variant-}branch-{branch}\"");

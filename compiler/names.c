@@ -33,8 +33,7 @@ static void name_registry(Compiler *compiler, Scope *scope)
     if (host)
         scope->name = host;
     else
-        diagnostic_help(compiler_error(compiler, scope->item->label->span, "%s", error.message),
-                        "give the host alone, such as \"ghcr.io\" or \"localhost:5000\"");
+        compiler_error(compiler, scope->item->label->span, "%s", error.message);
 }
 
 static void report_repeat(Compiler *compiler, const Scope *scope, const Scope *first)

@@ -39,3 +39,9 @@ const char *phrase_article(Arena *arena, const char *noun)
 {
     return arena_format(arena, "%s %s", strchr("aeiou", noun[0]) ? "an" : "a", noun);
 }
+
+const char *phrase_from_sentence(Arena *arena, const char *sentence)
+{
+    const char *first = text_lower(arena, arena_strndup(arena, sentence, 1));
+    return arena_format(arena, "%s%.*s", first, (int)strlen(sentence) - 2, sentence + 1);
+}

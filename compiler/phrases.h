@@ -11,4 +11,7 @@ const char *phrase_quoted(Arena *arena, const Strings *words, const char *last);
 /* The noun after "a" or "an". */
 const char *phrase_article(Arena *arena, const char *noun);
 
+/* The sentence without its capital and its full stop. */
+const char *phrase_from_sentence(Arena *arena, const char *sentence);
+
 #endif

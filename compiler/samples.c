@@ -172,7 +172,7 @@ static void add_lookalikes(const Compiler *compiler, Arena *arena, const Lane *l
         const char *name = variants->items[i]->name;
         for (size_t j = 0; j < COUNT_OF(words); j++) {
             const char *rest = text_starts_with(name, words[j]) ? name + strlen(words[j]) : NULL;
-            if (!rest || !text_is_made_of(rest, TEXT_DIGITS "."))
+            if (!rest || rest[strspn(rest, TEXT_DIGITS ".")])
                 continue;
             const char *suffix = arena_format(arena, "-%s", name);
             VersionSample sample = make_version(arena, compiler->plan, NULL, suffix, true);

@@ -113,7 +113,7 @@ const SchemaEntry schema[KEY_COUNT] = {
     [KEY_USERNAME] = {FIXED("username", VALUE, PLACE_REGISTRY), .calls = CREDENTIAL,
                       .help = "The account to log in as."},
     [KEY_PASSWORD] = {FIXED("password", VALUE, PLACE_REGISTRY), .calls = CREDENTIAL,
-                      .help = "Its password or token."},
+                      .help = "The account's password or token."},
     [KEY_REGISTRY_ENV] = {FIXED("env", MAP, PLACE_REGISTRY), .calls = CALLS_SECRET | CALLS_VAR,
                           .help = "The environment of this block's `command(…)`, less any value "
                                   "that is unset."},
@@ -259,7 +259,7 @@ const SchemaEntry schema[KEY_COUNT] = {
 
     [KEY_TEST_IMAGE] = {FIXED("image", NAME, PLACE_TEST), .names = NAMES_IMAGE, .required = true,
                         .help = "The image to test, which the command finds in `$VSPEC_IMAGE`."},
-    [KEY_RUN] = {VARYING("run", SHELL, TASK), .required = true, .help = "The command."},
+    [KEY_RUN] = {VARYING("run", SHELL, TASK), .required = true, .help = "The shell command to run."},
     [KEY_LABEL] = {VARYING("label", TEXT, TASK), .help = "The job's title in the CI system."},
     [KEY_TASK_GATE] = {VARYING("gate", NAME, TASK | PLACE_PYPI), .names = NAMES_GATE,
                        .help = "A gate to open first; `\"\"` for none."},

@@ -6,6 +6,7 @@
 #include "compiler/lane_facts.h"
 #include "compiler/names.h"
 #include "compiler/outside.h"
+#include "compiler/phrases.h"
 #include "compiler/raw_yaml.h"
 #include "compiler/values.h"
 
@@ -345,6 +346,5 @@ void setting_require(Site *site, Key key, bool present, size_t faults)
     if (scope_rules(block, key) || (site->matrix && site->matrix->axes.count && !site->at.image))
         diagnostic_help(error, "it is empty or not set for %s", site_title(site));
     else
-        diagnostic_help(error, "add `%s = …`, with %s", schema[key].key,
-                        schema_type_text(arena, &schema[key]));
+        diagnostic_help(error, "add `%s = …`: %s", schema[key].key, phrase_from_sentence(arena, schema[key].help));
 }

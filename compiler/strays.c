@@ -101,7 +101,7 @@ const SchemaEntry *stray_item(Compiler *compiler, Place place, const Item *item)
     else if (meant)
         diagnostic_help(error, "did you mean `%s`?", meant->key);
     else if (homes.count)
-        diagnostic_help(error, "it belongs in %s", phrase_list(arena, &homes, "or"));
+        diagnostic_help(error, "its place is %s", phrase_list(arena, &homes, "or"));
     else if (!keys.count)
         diagnostic_help(error, "%s has no settings", schema_place_text(arena, place));
     else if (keys.count <= 12)

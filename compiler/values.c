@@ -76,6 +76,12 @@ static bool joins_text(const SyntaxValue *value)
     return false;
 }
 
+static bool takes_list(Key key)
+{
+SchemaType type = schema[key].type;
+return type == TYPE_CHOICES || type == TYPE_NAMES || type == TYPE_TEXTS || type == TYPE_TEMPLATES || type == TYPE_REPOSITORIES;
+}
+
 Diagnostic *value_mismatch(Site *site, Key key, const SyntaxValue *written,
                            const SyntaxValue *found)
 {
@@ -87,8 +93,9 @@ Diagnostic *value_mismatch(Site *site, Key key, const SyntaxValue *written,
     if (joins_text(found))
         error = diagnostic_help(site_error(site, written->span, "`+` joins lists, not text"),
                                 "put the pieces in one template, such as \"{first}-{second}\"");
-    else if (key == KEY_WHEN)
-        error = site_error(site, written->span, "expected a name or text, not %s",
+    else if (takes_list(key) && (found->kind == SYNTAX_LIST || found->kind == SYNTAX_JOIN))
+error = diagnostic_help(site_error(site, written->span, "a list cannot hold a list"), "join them with `+`, as in `first + [item]`");
+else if (key == KEY_WHEN) error = site_error(site, written->span, "expected a name or text, not %s",
                            describe(arena, found));
     else
         error = site_error(site, written->span, "`%s` takes %s, not %s", schema[key].key,
@@ -373,7 +380,10 @@ static bool push_items(Site *site, Key key, const SyntaxValue *written, bool lon
         ok = push_operand(site, written, first);
     } else if (ok) {
         report_not_list(site, key, written, value, joined);
-        ok = false;
+/* Without its brackets, a declared name is still plain enough to go on with. */
+if (key == KEY_ARCHES && value->kind == SYNTAX_NAME && compiler_find(site->compiler, KEY_ARCH, value->text))
+push_operand(site, written, first);
+ok = false;
     }
     site->open_count = open_count;
     return ok;

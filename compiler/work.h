@@ -42,7 +42,7 @@ void work_check_order(const LaneWork *work);
 
 /* For the files behind this header. */
 
-/* Whether `lanes` and `skip` let the site exist. */
+/* Whether `lanes` and `skip` let a fresh site exist. */
 bool work_exists(Site *site);
 /* The names in `needs` or `after`, which are also noted in the lane's needs. */
 Strings work_needs(LaneWork *work, Site *site, Key key);
