@@ -35,15 +35,16 @@ static Rule *add_rule(Compiler *compiler, const Frame *frame, Key key, const Ite
 
 /* Stands in for a setting that was miswritten, so that nothing complains of its absence. If only
  * the key was misspelled, the value is used, and mistakes that lie behind it are found too. */
-static void add_stand_in(Compiler *compiler, const Frame *frame, const SchemaEntry *entry, const Item *item)
+static void add_stand_in(Compiler *compiler, const Frame *frame, const SchemaEntry *entry,
+                         const Item *item)
 {
     if (entry->type == TYPE_BLOCK || entry->type == TYPE_MAP || entry->type == TYPE_KEYWORD) {
-frame->scope->puzzling = true;
-return;
-}
-Rule *rule = add_rule(compiler, frame, schema_key(entry), item, NULL);
-rule->guessed = true;
-rule->broken = item->kind != ITEM_SETTING;
+        frame->scope->puzzling = true;
+        return;
+    }
+    Rule *rule = add_rule(compiler, frame, schema_key(entry), item, NULL);
+    rule->guessed = true;
+    rule->broken = item->kind != ITEM_SETTING;
 }
 
 static void collect_let(Compiler *compiler, const Frame *frame, const Item *item)

@@ -170,10 +170,10 @@ static void read_back(Ledger *ledger, const TagReader *reader, const LedgerEntry
             (facts->branch && (by_branch || entry->variant->lane == reading->variant->lane) &&
              text_equal(reading->facts.branch, tag_spelling(&arena, facts->branch))))
             continue;
-        Diagnostic *warning =
-            compiler_warning(ledger->compiler, reading->rule->span,
-                             "a branch spelled like `%s` would give `%s`, which is also a tag of %s",
-                             reading->facts.branch, entry->text, describe(&arena, entry));
+        Diagnostic *warning = compiler_warning(
+            ledger->compiler, reading->rule->span,
+            "a branch spelled like `%s` would give `%s`, which is also a tag of %s",
+            reading->facts.branch, entry->text, describe(&arena, entry));
         diagnostic_help(warning, "narrow `branches`, or set these tags apart, as in "
                                  "\"branch-{branch}\" or \"{variant-}branch-{branch}\"");
         if (entry->span.start != reading->rule->span.start)

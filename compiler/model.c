@@ -6,7 +6,7 @@ bool compiler_has_error(Compiler *compiler, Span span)
 {
     const Diagnostics *diagnostics = compiler->diagnostics;
     if (compiler->stopped || compiler->muted)
- return true;
+        return true;
     compiler->work += diagnostics->list.count / 16;
     for (size_t i = 0; i < diagnostics->list.count; i++) {
         const Diagnostic *earlier = diagnostics->list.items[i];
@@ -39,7 +39,8 @@ Diagnostic *compiler_error(Compiler *compiler, Span span, const char *format, ..
 Diagnostic *compiler_warning(Compiler *compiler, Span span, const char *format, ...)
 {
     Diagnostics *diagnostics = compiler->diagnostics;
-    if (compiler->stopped || compiler->muted || diagnostics->truncated || diagnostics_has(diagnostics, span))
+    if (compiler->stopped || compiler->muted || diagnostics->truncated ||
+        diagnostics_has(diagnostics, span))
         return NULL;
     va_list arguments;
     va_start(arguments, format);
@@ -48,7 +49,14 @@ Diagnostic *compiler_warning(Compiler *compiler, Span span, const char *format, 
     return diagnostics_warning(diagnostics, span, "%s", message);
 }
 
-Diagnostic *compiler_stop(Compiler *compiler, Span span, const char *format, ...) { va_list arguments; va_start(arguments, format); compiler->muted = false; Diagnostic *diagnostic = compiler_verror(compiler, span, format, arguments); va_end(arguments); compiler->stopped = true;
+Diagnostic *compiler_stop(Compiler *compiler, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    compiler->muted = false;
+    Diagnostic *diagnostic = compiler_verror(compiler, span, format, arguments);
+    va_end(arguments);
+    compiler->stopped = true;
     return diagnostic;
 }
 

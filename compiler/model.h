@@ -40,7 +40,7 @@ typedef struct Rule {
     Guard *guard; /* or NULL */
     MapKey *map_key;
     bool broken;
-    bool guessed; /* its key was misspelled, and this is the likely one */
+    bool guessed;                  /* its key was misspelled, and this is the likely one */
     bool applied;                  /* it was the last word for some cell */
     bool published;                /* a tag that some cell has a repository for */
     const struct Rule *overridden; /* for a lane's rule: one that won over it */
@@ -156,7 +156,7 @@ typedef struct {
     size_t jobs;
     size_t tag_rules;
     bool incomplete; /* a mistake has left something out of the plan */
-    bool muted; /* a guess is being tried out */
+    bool muted;      /* a guess is being tried out */
     bool stopped;    /* a limit was passed */
 } Compiler;
 

@@ -67,9 +67,9 @@ void probe_spec(Compiler *compiler)
             continue;
         site.faults = 0;
         compiler->muted = rule->guessed;
-probe_rule(&site, rule);
-compiler->muted = false;
-/* The other names of a list still say which cells there are. */
-rule->broken = site.faults && (rule->guessed || schema[rule->key].type != TYPE_NAMES);
+        probe_rule(&site, rule);
+        compiler->muted = false;
+        /* The other names of a list still say which cells there are. */
+        rule->broken = site.faults && (rule->guessed || schema[rule->key].type != TYPE_NAMES);
     }
 }

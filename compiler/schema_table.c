@@ -259,7 +259,8 @@ const SchemaEntry schema[KEY_COUNT] = {
 
     [KEY_TEST_IMAGE] = {FIXED("image", NAME, PLACE_TEST), .names = NAMES_IMAGE, .required = true,
                         .help = "The image to test, which the command finds in `$VSPEC_IMAGE`."},
-    [KEY_RUN] = {VARYING("run", SHELL, TASK), .required = true, .help = "The shell command to run."},
+    [KEY_RUN] = {VARYING("run", SHELL, TASK), .required = true,
+                 .help = "The shell command to run."},
     [KEY_LABEL] = {VARYING("label", TEXT, TASK), .help = "The job's title in the CI system."},
     [KEY_TASK_GATE] = {VARYING("gate", NAME, TASK | PLACE_PYPI), .names = NAMES_GATE,
                        .help = "A gate to open first; `\"\"` for none."},

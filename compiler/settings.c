@@ -346,5 +346,6 @@ void setting_require(Site *site, Key key, bool present, size_t faults)
     if (scope_rules(block, key) || (site->matrix && site->matrix->axes.count && !site->at.image))
         diagnostic_help(error, "it is empty or not set for %s", site_title(site));
     else
-        diagnostic_help(error, "add `%s = …`: %s", schema[key].key, phrase_from_sentence(arena, schema[key].help));
+        diagnostic_help(error, "add `%s = …`: %s", schema[key].key,
+                        phrase_from_sentence(arena, schema[key].help));
 }

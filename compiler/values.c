@@ -78,8 +78,9 @@ static bool joins_text(const SyntaxValue *value)
 
 static bool takes_list(Key key)
 {
-SchemaType type = schema[key].type;
-return type == TYPE_CHOICES || type == TYPE_NAMES || type == TYPE_TEXTS || type == TYPE_TEMPLATES || type == TYPE_REPOSITORIES;
+    SchemaType type = schema[key].type;
+    return type == TYPE_CHOICES || type == TYPE_NAMES || type == TYPE_TEXTS ||
+           type == TYPE_TEMPLATES || type == TYPE_REPOSITORIES;
 }
 
 Diagnostic *value_mismatch(Site *site, Key key, const SyntaxValue *written,
@@ -94,8 +95,10 @@ Diagnostic *value_mismatch(Site *site, Key key, const SyntaxValue *written,
         error = diagnostic_help(site_error(site, written->span, "`+` joins lists, not text"),
                                 "put the pieces in one template, such as \"{first}-{second}\"");
     else if (takes_list(key) && (found->kind == SYNTAX_LIST || found->kind == SYNTAX_JOIN))
-error = diagnostic_help(site_error(site, written->span, "a list cannot hold a list"), "join them with `+`, as in `first + [item]`");
-else if (key == KEY_WHEN) error = site_error(site, written->span, "expected a name or text, not %s",
+        error = diagnostic_help(site_error(site, written->span, "a list cannot hold a list"),
+                                "join them with `+`, as in `first + [item]`");
+    else if (key == KEY_WHEN)
+        error = site_error(site, written->span, "expected a name or text, not %s",
                            describe(arena, found));
     else
         error = site_error(site, written->span, "`%s` takes %s, not %s", schema[key].key,
@@ -380,10 +383,11 @@ static bool push_items(Site *site, Key key, const SyntaxValue *written, bool lon
         ok = push_operand(site, written, first);
     } else if (ok) {
         report_not_list(site, key, written, value, joined);
-/* Without its brackets, a declared name is still plain enough to go on with. */
-if (key == KEY_ARCHES && value->kind == SYNTAX_NAME && compiler_find(site->compiler, KEY_ARCH, value->text))
-push_operand(site, written, first);
-ok = false;
+        /* Without its brackets, a declared name is still plain enough to go on with. */
+        if (key == KEY_ARCHES && value->kind == SYNTAX_NAME &&
+            compiler_find(site->compiler, KEY_ARCH, value->text))
+            push_operand(site, written, first);
+        ok = false;
     }
     site->open_count = open_count;
     return ok;

@@ -8,11 +8,11 @@ bool work_exists(Site *site)
     bool in_lane = !setting_blocks(site, KEY_LANES, &compiler->listed) && !site->faults;
     for (size_t i = 0; i < compiler->listed.count; i++)
         in_lane = in_lane || compiler->listed.items[i] == site->at.lane;
-    
-size_t faults = site->faults;
-bool exists = in_lane && !setting_bool(site, KEY_SKIP, false) && site->faults == faults;
-compiler->incomplete |= site->faults > 0;
-return compiler_spend(compiler, site->at.lane->span, 8, 0) && exists;
+
+    size_t faults = site->faults;
+    bool exists = in_lane && !setting_bool(site, KEY_SKIP, false) && site->faults == faults;
+    compiler->incomplete |= site->faults > 0;
+    return compiler_spend(compiler, site->at.lane->span, 8, 0) && exists;
 }
 
 Strings work_needs(LaneWork *work, Site *site, Key key)

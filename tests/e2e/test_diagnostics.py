@@ -1,0 +1,91 @@
+"""Each spec in tests/diagnostics/ has its messages pinned beside it, in NAME.expected.
+
+After changing a message, run these tests with VSPEC_UPDATE=1 and read the diff.
+"""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from support import ROOT
+
+FOLDER = ROOT / "tests" / "diagnostics"
+FAULTY = sorted(path.name for path in FOLDER.glob("*.vspec"))
+HEADING = re.compile(r"^(?=[\w-]+\.vspec:\d+:\d+: )", re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def messages(vspec_binary, make_env):
+    """By file. One process checks them all, which is much faster than one for each."""
+    result = subprocess.run([vspec_binary, "check", *FAULTY], cwd=FOLDER, env=make_env(),
+                            capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    by_file = dict.fromkeys(FAULTY, "")
+    for message in HEADING.split(result.stderr)[1:]:
+        by_file[message.split(":")[0]] += message
+    return by_file
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_the_messages_are_as_pinned(messages, name):
+    expected = (FOLDER / name).with_suffix(".expected")
+    said = messages[name].rstrip("\n") + "\n"
+    if os.environ.get("VSPEC_UPDATE"):
+        expected.write_text(said)
+    assert said == expected.read_text()
+    severities = set(re.findall(r"^\S+: (error|warning): ", said, re.MULTILINE))
+    assert severities == {"warning" if name.startswith("warning-") else "error"}
+
+
+def test_five_mistakes_give_five_errors(vspec):
+    report = vspec.json("check", "five-mistakes.vspec", cwd=FOLDER, status=1)
+    assert (report["errors"], report["warnings"]) == (5, 0)
+    assert [entry["line"] for entry in report["diagnostics"]] == [5, 6, 7, 12, 13]
+
+
+def test_the_real_specs_give_no_warning(vspec):
+    specs = sorted(ROOT.glob("specs/*/*.vspec"))
+    assert len(specs) >= 3
+    result = vspec("check", "--strict", *specs)
+    assert result.stdout + result.stderr == ""
+
+
+def test_a_warning_fails_only_with_strict(vspec):
+    assert "warning: " in vspec("check", FOLDER / "warning-unused.vspec").stderr
+    vspec("check", "--strict", FOLDER / "warning-unused.vspec", status=1)
+
+
+def test_json_has_both_places_and_the_fix(vspec):
+    result = vspec("check", "--json", "lanes-overlap-on-push.vspec", cwd=FOLDER, status=1)
+    [entry] = result.json["diagnostics"]
+    assert result.stderr == ""
+    assert (entry["file"], entry["line"], entry["column"]) == ("lanes-overlap-on-push.vspec", 6, 3)
+    assert entry["related"]["line"] == 2
+    assert entry["help"] == "give them `branches` that do not overlap"
+
+
+def test_a_file_that_cannot_be_read_does_not_hide_the_others(vspec):
+    report = vspec.json("check", "missing.vspec", "type-bool.vspec", cwd=FOLDER, status=1)
+    assert [entry["file"] for entry in report["diagnostics"]] == ["missing.vspec",
+                                                                  "type-bool.vspec"]
+
+
+def test_github_gets_annotations(vspec):
+    result = vspec("check", "type-bool.vspec", cwd=FOLDER, env={"GITHUB_ACTIONS": "true"}, status=1)
+    assert re.search(r"^::error file=\S*type-bool.vspec,line=8,", result.stdout + result.stderr,
+                     re.MULTILINE)
+
+
+@pytest.mark.parametrize("extra, coloured", [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_on_a_terminal(vspec, extra, coloured):
+    reader, writer = pty.openpty()
+    subprocess.run([vspec.binary, "check", "type-bool.vspec"], cwd=FOLDER, stderr=writer,
+                   env={**vspec.env, "TERM": "xterm", **extra})
+    shown = os.read(reader, 4096)
+    os.close(reader)
+    os.close(writer)
+    assert b"`optional` takes" in shown
+    assert (b"\x1b[" in shown) == coloured
