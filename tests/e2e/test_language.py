@@ -5,6 +5,8 @@ import re
 import pytest
 import yaml
 
+from support import ROOT
+
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
 BOTH = "linux/amd64,linux/arm64"
 LANE = "lane release { on manual {} }\n"
@@ -348,3 +350,15 @@ def test_past_a_limit_the_one_error_names_it(vspec, tmp_path, top, body, limit):
     (tmp_path / "app.vspec").write_text(f"{top}\n{LANE}{ANY_TAG}image app {{ {body} }}")
     [error] = vspec.json("check", status=1)["diagnostics"]
     assert f"limit of {limit}" in error["message"]
+
+
+MANUAL_EXAMPLES = re.findall(r"^```vspec\n(.*?)^```\n(?:\n```console\n\$ vspec (.*?)\n…\n(.*?)^```)?",
+                             (ROOT / "docs/language.md").read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("spec, command, shown", MANUAL_EXAMPLES, ids=range(len(MANUAL_EXAMPLES)))
+def test_the_manuals_examples_give_what_it_shows(vspec, tmp_path, spec, command, shown):
+    (tmp_path / "app.vspec").write_text(spec)
+    vspec("check", "--strict")
+    if command:
+        assert vspec(*command.split()).stdout.endswith(shown)
