@@ -17,12 +17,13 @@ static const char *formatted(const char *text)
 {
     Arena *arena = test_arena();
     const char *result = format_source(arena, about(text));
-    if (!result)
-        fail_msg("not formatted:\n%s", text);
+
     const Syntax *before = parse_source(arena, about(text));
-    const Syntax *after = parse_source(arena, about(result));
-    if (!after)
-        fail_msg("broken by formatting:\n%s", result);
+    const Syntax *after = result ? parse_source(arena, about(result)) : NULL;
+    if (!before || !after) {
+        fail_msg("does not survive formatting:\n%s", text);
+        return "";
+    }
     assert_string_equal(dump_syntax(arena, before), dump_syntax(arena, after));
     assert_string_equal(dump_comments(arena, before), dump_comments(arena, after));
     assert_string_equal(format_source(arena, about(result)), result);

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <stdlib.h>
+
 #include "grammar/parse.h"
 #include "grammar/render.h"
 #include "syntax_dump.h"
@@ -15,8 +17,10 @@ static const Syntax *parsed(const char *text)
 {
     Diagnostics *diagnostics = about(text);
     const Syntax *syntax = parse_source(test_arena(), diagnostics);
-    if (!syntax)
+    if (!syntax) {
         fail_msg("%s: %s", text, diagnostics->list.items[0]->message);
+        abort(); /* fail_msg does not return, which the analyser cannot see */
+    }
     return syntax;
 }
 
