@@ -72,7 +72,8 @@ static bool can_resume(const Parser *parser, size_t index, bool in_brackets)
     /* A line that goes on with the broken item is not worth a second error. */
     TokenKind before = token_at(tokens, index - 1)->kind;
     bool continues = in_brackets || before == TOKEN_ASSIGN || before == TOKEN_PLUS ||
-                     before == TOKEN_AND || before == TOKEN_OR;
+                     before == TOKEN_AND || before == TOKEN_OR ||
+                     (before == TOKEN_STRAY && token_is(tokens, index + 1, TOKEN_EQUAL));
     return token->starts_line && !continues &&
            ((token->kind >= TOKEN_NAME && token->kind <= TOKEN_WHEN) || token->kind == TOKEN_STRAY);
 }

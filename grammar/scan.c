@@ -75,6 +75,15 @@ void scan_open_long_string(Scan *scan)
     scan_token(scan, TOKEN_REPORTED);
 }
 
+void scan_wrapped_string(Scan *scan)
+{
+    const char *quotes = *matched_text(scan) == '"' ? "\"\"\"" : "'''";
+    diagnostic_help(
+        diagnostics_error(scan->diagnostics, scan->match, "this string is not closed on its line"),
+        "text of several lines goes between `%s`", quotes);
+    scan_token(scan, TOKEN_REPORTED);
+}
+
 /* The length of the text without the ` {` or ` }` of blocks at its end. */
 static uint32_t without_braces(const char *text, uint32_t length)
 {

@@ -23,6 +23,7 @@ void scan_foreign_comment(Scan *scan);
 void scan_odd_space(Scan *scan);
 void scan_curly_string(Scan *scan);
 void scan_open_long_string(Scan *scan);
+void scan_wrapped_string(Scan *scan);
 /* Gives the length that it takes of the match: braces at its end are left to be scanned. */
 int scan_open_string(Scan *scan);
 
