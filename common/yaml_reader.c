@@ -4,6 +4,10 @@
 #include "common/table.h"
 #include "common/yaml_tree.h"
 
+enum {
+    SMALL_MAP_KEYS = 32
+};
+
 typedef struct {
     Arena *arena;
     Arena scratch;
@@ -55,12 +59,15 @@ static bool check_keys(const Yaml *map, Error *error)
 {
     Arena scratch = {0};
     Table seen = {0};
+    /* Setting up a table costs more than searching a few keys. */
+    bool small = yaml_count(map) <= SMALL_MAP_KEYS;
     bool ok = true;
     for (size_t i = 0; ok && i < yaml_count(map); i++) {
         const Yaml *key = yaml_key_at(map, i);
         if (!yaml_is_scalar(key))
             ok = FAIL(error, "line %u: a key must be text", (unsigned)key->line);
-        else if (!table_add(&scratch, &seen, key->text))
+        else if (small ? yaml_get_key(map, key->text) != key
+                       : !table_add(&scratch, &seen, key->text))
             ok = FAIL(error, "line %u: the key `%s` is repeated", (unsigned)key->line, key->text);
     }
     arena_free(&scratch);
