@@ -122,10 +122,11 @@ def test_later_jobs_see_the_facts_that_start_fixed(pipeline, closing):
     assert [request.path for request in api.requests] == ["/repos/demo/app/actions/runs/9"]
 
 
-@pytest.mark.parametrize("version", ["", "$(touch ran)", "1.2.3\n4", '1.2.3"'])
-def test_a_bad_version_is_refused_and_not_handed_on(pipeline, version):
-    pipeline.compile("").start(version, status=1)
-    assert pipeline.env["GITHUB_OUTPUT"].read_text() == ""
+def test_a_bad_version_is_refused_and_not_handed_on(pipeline):
+    pipeline.compile("")
+    for version in ("", "$(touch ran)", "1.2.3\n4", '1.2.3"'):
+        pipeline.start(version, status=1)
+        assert pipeline.env["GITHUB_OUTPUT"].read_text() == ""
 
 
 def test_a_job_with_another_commit_checked_out_stops(pipeline, repo):

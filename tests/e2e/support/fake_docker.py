@@ -27,19 +27,22 @@ class FakeDocker:
         folder.mkdir(exist_ok=True)
         self._log = folder / "calls"
         self._log.write_text("")
-        settings = {"log": str(self._log), "driver": driver, "during_build": during_build,
-                    "drop_label": drop_label}
-        program = folder / "docker"
-        program.write_text(
-            f"#!{sys.executable}\nimport sys\n"
-            f"sys.path.insert(0, {str(Path(__file__).parents[1])!r})\n"
+        settings = {"log": str(self._log), "during_build": during_build, "drop_label": drop_label}
+        (folder / "main.py").write_text(
+            f"import sys\nsys.path.insert(0, {str(Path(__file__).parents[1])!r})\n"
             f"from support.fake_docker import main\nmain({settings!r}, sys.argv[1:])\n")
+        program = folder / "docker"
+        # Every build and dry run inspects, which is too often to start Python for.
+        program.write_text(f"""#!/bin/sh
+[ "$2" = inspect ] && exec printf 'Name:   default\\nDriver: {driver}\\n\\nNodes:\\n'
+exec {sys.executable} -S {folder}/main.py "$@"
+""")
         program.chmod(0o755)
         env["PATH"] = f"{folder}:{env['PATH']}"
 
     @property
     def log(self):
-        """The arguments of every call."""
+        """The arguments of every call but `buildx inspect`."""
         return [json.loads(line) for line in self._log.read_text().splitlines()]
 
     def calls(self, command):
@@ -91,7 +94,5 @@ def _build(settings, words):
 def main(settings, words):
     with open(settings["log"], "a") as log:
         print(json.dumps(words), file=log)
-    if words[:2] == ["buildx", "inspect"]:
-        print(f"Name:   default\nDriver: {settings['driver']}\n\nNodes:")
-    elif words[:2] == ["buildx", "build"]:
+    if words[:2] == ["buildx", "build"]:
         _build(settings, words[2:])
