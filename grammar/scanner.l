@@ -81,7 +81,7 @@ BARE_OTHER  \xC2[^\xA0]|\xE2\x80[\x90-\x97]|[\xC3-\xE1\xE4-\xEE\xF0-\xF4][\x80-\
 {SHORT}\\?              |
 {SHORT_RAW}             { int taken = scan_open_string(yyextra); yyless(taken); }
     /* A quote at the end of a later line is taken to close it, so that there is one error. */
-{SHORT}\\?\n[^"]*\"/\n  |
+{SHORT}\\?\n[^"]*\"/\n  scan_wrapped_string(yyextra);
 {SHORT_RAW}\n[^']*'/\n  scan_wrapped_string(yyextra);
 {CURLY}({NOT_CURLY})*({CURLY}|["'])?    scan_curly_string(yyextra);
 {ODD_SPACE}({ODD_SPACE}|" ")*           scan_odd_space(yyextra);
