@@ -50,7 +50,7 @@ static Status run_doctor(const Invocation *call)
     store_close(checkup.store);
     if (run.options.json)
         json_print(checkup_report(&checkup));
-    return checkup_log(&checkup) ? STATUS_DONE : STATUS_FAILED;
+    return checkup_show(&checkup) ? STATUS_DONE : STATUS_FAILED;
 }
 
 const Command doctor_command = {

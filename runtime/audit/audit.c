@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "runtime/audit/findings.h"
+#include "runtime/result_line.h"
 
 static bool builds_releases(const Lane *lane)
 {
@@ -40,20 +41,20 @@ static Strings versions_of(Arena *arena, const Survey *survey)
 }
 
 /* Findings that follow one another and share a mend get it once. */
-static void log_findings(const Findings *found)
+static void show_findings(const Run *run, const Findings *found)
 {
     for (size_t i = 0; i < found->notes.count; i++)
         log_warning("%s", found->notes.items[i]);
     for (size_t i = 0; i < found->findings.count; i++) {
         const Finding *finding = &found->findings.items[i];
         const Finding *next = i + 1 < found->findings.count ? finding + 1 : NULL;
-        log_error("%s: %s", finding->reference, finding->message);
+        result_line(run, "%s: %s", finding->reference, finding->message);
         if (next && text_equal(next->mend, finding->mend) &&
             text_equal(next->command, finding->command))
             continue;
-        log_info("  to mend: %s%s", finding->mend, finding->command ? ":" : "");
+        result_line(run, "  to mend: %s%s", finding->mend, finding->command ? ":" : "");
         if (finding->command)
-            log_info("    %s", finding->command);
+            result_line(run, "    %s", finding->command);
     }
 }
 
@@ -78,7 +79,7 @@ bool audit_run(Run *run, Store *store, bool *clean, json_t **report, Error *erro
     *clean = count == 0;
 
     Strings versions = versions_of(run->arena, &survey);
-    log_findings(&found);
+    show_findings(run, &found);
     log_info("%s: %zu tag%s checked, %s finding%s",
              versions.count ? strings_join(run->arena, &versions, " and ") : run->lane->name,
              survey.tag_count, text_plural(survey.tag_count),

@@ -9,7 +9,7 @@
 /* The lane to audit when none is named: the only one that builds releases, or NULL. */
 const Lane *audit_default_lane(const Plan *plan);
 
-/* Logs each finding with its mend, and says in `clean` whether there were none. `report` gets a
+/* Prints each finding with its mend, and says in `clean` whether there were none. `report` gets a
  * new object. It fails when the registry could not be read, which is no finding. */
 bool audit_run(Run *run, Store *store, bool *clean, json_t **report, Error *error);
 

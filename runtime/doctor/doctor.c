@@ -1,6 +1,7 @@
 #include "runtime/doctor/doctor.h"
 
 #include "common/log.h"
+#include "runtime/result_line.h"
 
 static const char *const health_names[] = {
     [HEALTH_OK] = "ok",
@@ -44,14 +45,14 @@ static size_t count_of(const Checkup *checkup, Health health)
     return count;
 }
 
-bool checkup_log(const Checkup *checkup)
+bool checkup_show(const Checkup *checkup)
 {
     for (size_t i = 0; i < checkup->results.count; i++) {
         const Diagnosis *result = &checkup->results.items[i];
-        log_info("%-7s  %-10s  %s%s%s",
-                 result->health == HEALTH_FAILED ? "FAILED" : health_names[result->health],
-                 result->check, result->subject, result->detail ? ": " : "",
-                 result->detail ? result->detail : "");
+        result_line(checkup->run, "%-7s  %-10s  %s%s%s",
+                    result->health == HEALTH_FAILED ? "FAILED" : health_names[result->health],
+                    result->check, result->subject, result->detail ? ": " : "",
+                    result->detail ? result->detail : "");
     }
     size_t failed = count_of(checkup, HEALTH_FAILED);
     size_t unknown = count_of(checkup, HEALTH_UNKNOWN);

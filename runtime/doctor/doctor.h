@@ -42,8 +42,8 @@ void checkup_programs(Checkup *checkup, BuilderKind builder);
 void checkup_secrets(Checkup *checkup);
 void checkup_rights(Checkup *checkup);
 
-/* Logs the results, and says whether none failed. */
-bool checkup_log(const Checkup *checkup);
+/* Prints the results, and says whether none failed. */
+bool checkup_show(const Checkup *checkup);
 /* A new object. */
 json_t *checkup_report(const Checkup *checkup);
 

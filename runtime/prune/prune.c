@@ -117,7 +117,7 @@ bool prune_run(Run *run, Store *store, const PruneOptions *options, json_t **rep
 
     bool dry_run = store_is_dry_run(store);
     PruneEntries entries = prune_entries(run->arena, &snapshot);
-    prune_log_decisions(&entries);
+    prune_show_decisions(run, &entries);
     bool done = check_limit(&entries, options, error);
     if (done && !run->no_publish) {
         done = dry_run || apply(store, &snapshot, &entries, error);

@@ -17,7 +17,7 @@ typedef struct {
 /* Whether the cell is published under any stamped tag. */
 bool prune_applies_to(const Cell *cell);
 
-/* Prunes the selected variants, and logs what stays and what goes; a dry run stops after that. It
+/* Prunes the selected variants, and prints what stays and what goes; a dry run stops after that. It
  * fails for a lane without `retain`. Unless `report` is NULL it gets a new JSON object, also on
  * failure once there are decisions to show, and else NULL. */
 bool prune_run(Run *run, Store *store, const PruneOptions *options, json_t **report, Error *error);

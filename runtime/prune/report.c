@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/log.h"
 #include "runtime/ci/ci.h"
+#include "runtime/result_line.h"
 
 /* Keeps a note within what both CI systems accept. */
 enum {
@@ -78,7 +79,7 @@ static const char *reference_of(Arena *arena, const PruneEntry *entry)
     return reference_text(arena, &reference);
 }
 
-void prune_log_decisions(const PruneEntries *entries)
+void prune_show_decisions(const Run *run, const PruneEntries *entries)
 {
     int width = 0;
     for (size_t i = 0; i < entries->count; i++)
@@ -89,10 +90,11 @@ void prune_log_decisions(const PruneEntries *entries)
         const PruneTag *tag = entry->tag;
         Arena scratch = {0};
         if (i == 0 || entry->repository != entries->items[i - 1].repository)
-            log_info("%s", reference_name(&scratch, &entry->repository->reference));
-        log_info("  %-6s  %-*s  %-16s  %s", prune_entry_goes(entry) ? "delete" : "keep", width,
-                 tag->name, tag->time ? clock_format(&scratch, "%Y-%m-%d %H:%M", tag->time) : "",
-                 tag->reason);
+            result_line(run, "%s", reference_name(&scratch, &entry->repository->reference));
+        result_line(run, "  %-6s  %-*s  %-16s  %s", prune_entry_goes(entry) ? "delete" : "keep",
+                    width, tag->name,
+                    tag->time ? clock_format(&scratch, "%Y-%m-%d %H:%M", tag->time) : "",
+                    tag->reason);
         arena_free(&scratch);
     }
 }

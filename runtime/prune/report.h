@@ -20,7 +20,7 @@ typedef VEC(PruneEntry) PruneEntries;
 PruneEntries prune_entries(Arena *arena, const PruneSnapshot *snapshot);
 bool prune_entry_goes(const PruneEntry *entry);
 
-void prune_log_decisions(const PruneEntries *entries);
+void prune_show_decisions(const Run *run, const PruneEntries *entries);
 /* Logs what went otherwise than decided, and the totals; in CI it leaves a note as well. */
 void prune_log_outcome(const Run *run, const PruneEntries *entries, bool dry_run);
 /* A new object. */

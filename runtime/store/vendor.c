@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "common/log.h"
+#include "runtime/http/url.h"
+#include "runtime/store/session.h"
 #include "runtime/store/vendor_api.h"
 
 /* After this many failures in a row the fault is not one tag's. */
@@ -156,12 +158,21 @@ Reply vendor_delete(VendorCall *call, const char *reference)
     return reply;
 }
 
+const char *vendor_api_url(const VendorCall *call, const char *host, const char *origin)
+{
+    const Repository *repository = call->repository;
+    bool hosted = text_equal(repository->route.host, host) || repository->route.redirected;
+    return hosted ? repository_api_url(repository, origin) : repository->route.url;
+}
+
 bool vendor_fetch(VendorCall *call, Arena *arena, const char *method, const char *url,
                   HttpResponse *response, Error *error)
 {
     const char *const headers[] = {"Accept: application/json", NULL};
     HttpRequest request = {
         .method = method, .url = url, .headers = headers, .authorization = call->authorization};
+    if (url_same_origin(url, call->repository->route.url))
+        request.trust = &call->repository->state->endpoint->trust;
     return http_fetch(store_http(call->repository->store), arena, &request, response, error);
 }
 

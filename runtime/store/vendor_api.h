@@ -48,6 +48,9 @@ Reply vendor_delete(VendorCall *call, const char *reference);
 /* Whether the answer to a DELETE says that the registry does no such thing. */
 bool vendor_reply_is_unsupported(const Reply *reply);
 
+/* Where the vendor's API is: at `origin` for the registry at `host`. Any other registry of that
+ * kind is asked itself, so that its credentials go to nobody else. */
+const char *vendor_api_url(const VendorCall *call, const char *host, const char *origin);
 /* One request to the vendor's own API, with the call's authorization. The response lives in
  * `arena`. False when there is no answer. */
 bool vendor_fetch(VendorCall *call, Arena *arena, const char *method, const char *url,

@@ -8,7 +8,7 @@
 
 static const char *api_url(VendorCall *call)
 {
-    return repository_api_url(call->repository, HUB_ORIGIN);
+    return vendor_api_url(call, "docker.io", HUB_ORIGIN);
 }
 
 static const char *tags_url(VendorCall *call)

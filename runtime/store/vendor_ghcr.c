@@ -19,7 +19,7 @@ static const char *versions_url(VendorCall *call, const char *owner_kind)
     int owner_length = (int)strcspn(path, "/");
     const char *package = path + owner_length + (path[owner_length] ? 1 : 0);
     return arena_format(call->arena, "%s/%s/%.*s/packages/container/%s/versions",
-                        repository_api_url(call->repository, GITHUB_API_ORIGIN), owner_kind,
+                        vendor_api_url(call, "ghcr.io", GITHUB_API_ORIGIN), owner_kind,
                         owner_length, path, url_escape(call->arena, package));
 }
 

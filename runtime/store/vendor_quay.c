@@ -6,9 +6,8 @@
 static const char *tags_url(VendorCall *call)
 {
     const Repository *repository = call->repository;
-    const char *origin = arena_format(call->arena, "https://%s", repository->host);
-    return arena_format(call->arena, "%s/api/v1/repository/%s/tag/",
-                        repository_api_url(repository, origin), repository->path);
+    return arena_format(call->arena, "%s/api/v1/repository/%s/tag/", repository->route.url,
+                        repository->path);
 }
 
 static bool log_in(VendorCall *call, Error *error)

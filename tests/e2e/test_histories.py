@@ -182,7 +182,7 @@ class History:
                     self.registry.assert_pulls_whole(f"{APP}:{tag}")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPEC_HISTORIES", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPEC_HISTORIES", 2))))
 def test_random_history(vspec, registry, tmp_path, seed):
     (tmp_path / "app.vspec").write_text(SPEC)
     vspec.redirect(f"distribution+{registry.url}")

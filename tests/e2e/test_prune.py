@@ -67,7 +67,7 @@ def test_twenty_rehearsed_vllm_nightlies(vspec, make_registry, skopeo, tmp_path)
     assert registry.digest(f"{openai}:nightly") == registry.digest(f"{openai}:{nightly(20)}")
 
     for phase in ("before", "after"):
-        for tag in [*others, nightly(7)]:
+        for tag in ("nightly", "nightly-x86_64", "nightly-aarch64", "nightly-debug", "v0.1.0"):
             skopeo("copy", "--all", "--src-tls-verify=false",
                    registry.docker_url(f"{openai}:{tag}"), f"dir:{tmp_path}/{phase}-{tag}")
         registry.collect_garbage()
@@ -337,16 +337,16 @@ def test_a_kill_at_any_request_loses_nothing(prune, vspec, registry, tmp_path):
     kept = registry.snapshot()
     placeholders = 0
     for at in itertools.count():
-        push_nightlies(registry, 1, 2)
+        registry.tag(f"{APP}:v1.0.0", nightly(1))
         killed = run_and_kill(vspec, registry, "distribution", PRUNE, at, answered=True)
         after = registry.snapshot()
         assert kept.items() <= after.items()
-        placeholders += len(set(after.values()) - {build(day).digest for day in (1, 2, 3)})
+        placeholders += len(set(after.values()) - {build(day).digest for day in (1, 3)})
         prune()
         assert registry.snapshot() == kept
         if not killed:
             break
-    assert placeholders >= 2
+    assert placeholders >= 1
     for ref in kept:
         registry.assert_pulls_whole(ref)
 

@@ -122,6 +122,19 @@ def test_a_plain_registry_gets_the_standard_delete_and_is_not_taken_at_its_word(
     assert vendor.tags(APP) == KEPT
 
 
+@pytest.mark.parametrize("vendor_class", [DockerHub, Quay, Ghcr])
+def test_another_host_of_a_vendors_kind_keeps_its_credentials(vspec, start, dead_end, tmp_path,
+                                                              vendor_class):
+    vendor, proxy = start(vendor_class)
+    block = f'registry "registry.test" {{ kind = {vendor.kind} }}'
+    (tmp_path / "app.vspec").write_text(
+        nightly_spec("builds = 2", top=block).replace("registry.test", proxy.host))
+    attempts = len(dead_end.requests)
+    result = vspec("prune", "--lane", "nightly", env={"VSPEC_REDIRECT": None})
+    assert vendor.tags(APP) == KEPT and len(dead_end.requests) == attempts
+    assert f"delete  {nightly(1)}  2026-01-02 00:00  4 newer builds" in result.stdout
+
+
 def test_hub_ends_its_pages_early(vspec, start):
     vendor, proxy = start(DockerHub)
     proxy.on("GET", PAGES[DockerHub], Response(200, {"count": 7, "next": None, "results": []}),

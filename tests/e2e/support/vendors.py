@@ -134,15 +134,18 @@ class Distribution3(Server):
         media_type, body = contents.manifests[digest]
         return Response(200, body, {"Content-Type": media_type, "Docker-Content-Digest": digest})
 
+    def latest_first(self, contents):
+        return sorted(set(contents.tags) - set(self.unlisted),
+                      key=lambda name: (-contents.pushed[name], name))
+
     def page_of(self, contents, request, size_name):
-        """(names, whether more follow), the latest push first. `empty_page` has none."""
+        """(names, whether more follow). `empty_page` has none."""
         size = min(int(request.param(size_name, 10)), self.page_size)
         number = int(request.param("page", 1))
         if number == self.empty_page:
             return [], True
         number -= number > self.empty_page
-        names = sorted(set(contents.tags) - set(self.unlisted),
-                       key=lambda name: (-contents.pushed[name], name))
+        names = self.latest_first(contents)
         return names[(number - 1) * size:number * size], number * size < len(names)
 
 

@@ -1,0 +1,108 @@
+#!/usr/bin/python3
+"""Has prune plan repositories of 1,000 and 10,000 tags, and prints a Markdown table.
+
+The registries are the tests' stand-ins, which answer as fast at any size. Nine tags in ten are
+two-arch nightlies and the rest are releases, whose manifests must not be fetched. The peer is the
+usual script: `crane ls`, then `crane config` for each nightly's time, 24 at once.
+"""
+
+import argparse
+import contextlib
+import functools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from support import ROOT  # noqa: E402
+from support.history import APP, DAY, EPOCH, build_index, nightly, nightly_spec  # noqa: E402
+from support.vendors import Distribution3, DockerHub  # noqa: E402
+
+KEEP = 14
+MEBIBYTE_LIMIT = 64
+# About what an image on a CUDA base carries.
+LABELS = {f"com.example.label.{number}": "x" * 60 for number in range(20)}
+PEER = ('"$0" ls "$1" | grep ^nightly- | '
+        'xargs -P24 -I TAG "$0" config --platform linux/amd64 "$1:TAG"')
+
+
+def fill(vendor, images):
+    """Returns the names and digests of the releases."""
+    releases = set()
+    for day, image in enumerate(images, 1):
+        tag = nightly(day) if day % 10 else f"v1.{day}.0"
+        vendor.push(f"{APP}:{tag}", image, EPOCH + day * DAY)
+        if tag.startswith("v"):
+            releases |= {tag, image.digest}
+    vendor.page_size = 1000
+    vendor.latest_first = functools.cache(vendor.latest_first)
+    return releases
+
+
+def measure(command, folder, vendor):
+    """Returns the output, and (seconds, CPU seconds, MiB, requests, manifests fetched)."""
+    vendor.requests.clear()
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    start = time.monotonic()
+    # A child of this large process would inherit its peak memory; one of GNU time does not.
+    output = subprocess.run(["time", "-o", "usage", "-f", "%U %S %M", *command], cwd=folder,
+                            env=env, check=True, capture_output=True).stdout
+    seconds = time.monotonic() - start
+    user, system, kibibytes = map(float, (folder / "usage").read_text().split())
+    return output, (seconds, user + system, kibibytes / 1024, len(vendor.requests),
+                    len(vendor.seen("GET", "/manifests/")))
+
+
+def plan(options, folder, vendor, releases, size):
+    output, figures = measure(
+        [options.vspec.resolve(), "prune", "--lane", "nightly", "--dry-run", "--force", "--json",
+         "--redirect", f"*={vendor.kind}+{vendor.url}"], folder, vendor)
+    report = json.loads(output)
+    assert (len(report["kept"]), len(report["deleted"])) == (KEEP, size - size // 10 - KEEP)
+    assert not [request for request in vendor.requests
+                if request.path.rpartition("/")[2] in releases], "a release was read"
+    assert figures[2] < MEBIBYTE_LIMIT, f"{figures[2]:.0f} MiB"
+    return figures
+
+
+def print_row(client, times, size, samples):
+    seconds, cpu, mebibytes, requests, manifests = map(statistics.median, zip(*samples))
+    print(f"| {client} | {times} | {size:,} | {seconds:.2f} | {cpu:.2f} | {mebibytes:.0f} | "
+          f"{requests:,.0f} | {manifests:,.0f} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vspec", type=Path, default=ROOT / "build/vspec", help="a Release build")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--no-peer", action="store_true")
+    options = parser.parse_args()
+    crane = Path(os.environ.get("VSPEC_TOOLS") or ROOT / ".tools").resolve() / "bin/crane"
+
+    images = [build_index(day, **LABELS) for day in range(1, max(options.sizes) + 1)]
+    print("| Client | Times from | Tags | Seconds | CPU seconds | Peak MiB | Requests | "
+          "Manifests fetched |\n" + "|---" * 8 + "|")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "app.vspec").write_text(nightly_spec(f"builds = {KEEP}"))
+        for vendor_class, times in [(DockerHub, "listing"), (Distribution3, "images")]:
+            for size in options.sizes:
+                with contextlib.closing(vendor_class()) as vendor:
+                    releases = fill(vendor, images[:size])
+                    print_row("vspec", times, size, [plan(options, folder, vendor, releases, size)
+                                                     for _ in range(options.runs)])
+                    if times == "images" and size == min(options.sizes) and not options.no_peer:
+                        script = ["bash", "-o", "pipefail", "-c", PEER, crane,
+                                  f"{vendor.host}/acme/app"]
+                        print_row("crane", times, size, [measure(script, folder, vendor)[1]])
+
+
+if __name__ == "__main__":
+    main()
