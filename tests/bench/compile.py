@@ -32,7 +32,7 @@ class Cost:
 def matrix(cells):
     """A spec with settings like vLLM's in each cell, and three published tags for each."""
     chips = "".join(f'variant cu{n} {{ args {{ CUDA = "{n}.0" }} }}\n' for n in range(cells // 100))
-    systems = "".join(f'variant os{n} {{ let release = "{n}.04" }}\n' for n in range(50))
+    systems = "".join(f'variant os{n} {{ let ubuntu = "{n}.04" }}\n' for n in range(50))
     return f"""
         lane release {{
           on tag {{}}
@@ -43,7 +43,7 @@ def matrix(cells):
           arches  = [amd64, arm64]
           stage   = "staging.example/app:{{commit}}{{-arch}}{{-variant}}"
           publish = "registry.example/app"
-          args {{ JOBS = 16  BASE = "ubuntu:{{release}}" }}
+          args {{ JOBS = 16  BASE = "ubuntu:{{ubuntu}}" }}
           labels {{ commit = "{{commit}}" }}
           when arch == arm64 {{ queue = arm  args {{ JOBS = 8 }} }}
           axis chip {{ {chips} }}
