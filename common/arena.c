@@ -17,8 +17,14 @@ enum {
 };
 #endif
 
+/* Chunks double from here, since most arenas are scratch space for a few strings. */
+enum {
+    FIRST_CHUNK_SIZE = 512
+};
+
 typedef struct ArenaChunk {
     struct ArenaChunk *previous;
+    size_t step; /* the size of the last chunk for small allocations */
     alignas(max_align_t) char bytes[];
 } ArenaChunk;
 
@@ -60,6 +66,7 @@ static char *add_chunk(Arena *arena, size_t size)
         out_of_memory();
     ArenaChunk *chunk = checked_calloc(1, sizeof(ArenaChunk) + size);
     chunk->previous = arena->chunks;
+    chunk->step = arena->chunks ? arena->chunks->step : FIRST_CHUNK_SIZE / 2;
     arena->chunks = chunk;
     return chunk->bytes;
 }
@@ -71,8 +78,12 @@ void *arena_alloc(Arena *arena, size_t size)
     size = (size / alignof(max_align_t) + (size % alignof(max_align_t) || !size)) *
            alignof(max_align_t);
     if (size > arena->room) {
-        arena->next = add_chunk(arena, CHUNK_SIZE);
-        arena->room = CHUNK_SIZE;
+        size_t step = arena->chunks ? 2 * arena->chunks->step : FIRST_CHUNK_SIZE;
+        while (step < size)
+            step *= 2;
+        arena->room = step > CHUNK_SIZE ? CHUNK_SIZE : step;
+        arena->next = add_chunk(arena, arena->room);
+        arena->chunks->step = arena->room;
     }
     void *memory = arena->next;
     arena->next += size;
@@ -115,11 +126,15 @@ char *arena_vformat(Arena *arena, const char *format, va_list arguments)
 {
     va_list again;
     va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    char brief[256];
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
     if (length < 0)
         out_of_memory();
     char *text = arena_alloc(arena, (size_t)length + 1);
-    vsnprintf(text, (size_t)length + 1, format, again);
+    if ((size_t)length < sizeof brief)
+        memcpy(text, brief, (size_t)length);
+    else
+        vsnprintf(text, (size_t)length + 1, format, again);
     va_end(again);
     return text;
 }

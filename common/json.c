@@ -37,9 +37,17 @@ char *json_to_line(Arena *arena, const json_t *value)
     return line;
 }
 
+/* Jansson writes a few bytes at a time, for which fwrite is slow. */
+static int put_bytes(const char *bytes, size_t length, void *stream)
+{
+    for (size_t i = 0; i < length; i++)
+        putc_unlocked(bytes[i], (FILE *)stream);
+    return 0;
+}
+
 void json_print(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2));
+    json_dump_callback(value, put_bytes, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(value);
 }

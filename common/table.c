@@ -6,6 +6,7 @@
 typedef struct TableSlot {
     const char *key;
     const void *value;
+    size_t code; /* the key's hash, so that probing and growing need not read the key */
 } TableSlot;
 
 /* FNV-1a, folded because the low bits choose the slot. */
@@ -17,13 +18,14 @@ static size_t hash(const char *key)
     return (size_t)(value ^ (value >> 32));
 }
 
-static TableSlot *find_slot(const Table *table, const char *key)
+static TableSlot *find_slot(const Table *table, const char *key, size_t code)
 {
     size_t mask = table->capacity - 1;
-    size_t at = hash(key) & mask;
-    while (table->slots[at].key && strcmp(table->slots[at].key, key) != 0)
+    TableSlot *slots = table->slots;
+    size_t at = code & mask;
+    while (slots[at].key && (slots[at].code != code || strcmp(slots[at].key, key) != 0))
         at = (at + 1) & mask;
-    return &table->slots[at];
+    return &slots[at];
 }
 
 static void grow(Arena *arena, Table *table)
@@ -33,21 +35,22 @@ static void grow(Arena *arena, Table *table)
     table->slots = arena_array(arena, table->capacity, sizeof(TableSlot));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
-            *find_slot(table, old.slots[i].key) = old.slots[i];
+            *find_slot(table, old.slots[i].key, old.slots[i].code) = old.slots[i];
 }
 
 void *table_get(const Table *table, const char *key)
 {
-    return table->count ? (void *)find_slot(table, key)->value : NULL;
+    return table->count ? (void *)find_slot(table, key, hash(key))->value : NULL;
 }
 
 void table_put(Arena *arena, Table *table, const char *key, const void *value)
 {
-    if (table->count * 2 >= table->capacity)
+    if (table->count * 4 >= table->capacity * 3)
         grow(arena, table);
-    TableSlot *slot = find_slot(table, key);
+    size_t code = hash(key);
+    TableSlot *slot = find_slot(table, key, code);
     table->count += !slot->key;
-    *slot = (TableSlot){key, value};
+    *slot = (TableSlot){key, value, code};
 }
 
 bool table_add(Arena *arena, Table *table, const char *key)

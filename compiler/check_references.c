@@ -1,5 +1,6 @@
 /* Tries each lane on sample runs, with the evaluator that real runs use. */
 #include "compiler/checks.h"
+#include "compiler/lane_facts.h"
 #include "compiler/ledger.h"
 
 /* After this many references a lane's remaining samples are left to the run, which makes the same
@@ -169,9 +170,10 @@ static size_t lane_size(const Lane *lane)
     return size;
 }
 
-static void run_trial(Ledger *ledger, const Lane *lane, const Sample *sample)
+/* `ledger` is NULL where there is no other run to compare with. */
+static void run_trial(Compiler *compiler, const Lane *lane, const Sample *sample, Ledger *ledger)
 {
-    Trial trial = {.compiler = ledger->compiler, .lane = lane, .sample = sample};
+    Trial trial = {.compiler = compiler, .lane = lane, .sample = sample};
     const Outputs *outputs = &trial.outputs;
     outputs_of_lane(&trial.arena, lane, &(OutputScope){.facts = &sample->facts}, &trial.outputs);
     report_faults(&trial);
@@ -180,8 +182,46 @@ static void run_trial(Ledger *ledger, const Lane *lane, const Sample *sample)
     for (size_t i = 0; i < outputs->published.count; i++)
         check_platforms(&trial, &outputs->published.items[i]);
     check_caches(&trial);
-    ledger_enter(ledger, sample, outputs);
+    if (ledger)
+        ledger_enter(ledger, sample, outputs);
     arena_free(&trial.arena);
+}
+
+static bool enables_a_tag(const Lane *lane, const Facts *facts, const Facts *usual)
+{
+    for (size_t i = 0; i < lane->variants.count; i++) {
+        for (size_t j = 0; j < lane->variants.items[i].cells.count; j++) {
+            const Cell *cell = &lane->variants.items[i].cells.items[j];
+            for (size_t k = 0; k < cell->tags.count; k++)
+                if (condition_evaluate(cell->tags.items[k].condition, facts, NULL) != TRUTH_NO &&
+                    condition_evaluate(cell->tags.items[k].condition, usual, NULL) != TRUTH_YES)
+                    return true;
+        }
+    }
+    return false;
+}
+
+/* Another version that only turns tags off cannot make two of this lane's collide. */
+static void drop_lesser_versions(const Lane *lane, Samples *samples)
+{
+    size_t kept = 1;
+    const Facts *usual = &samples->items[0].facts;
+    for (size_t i = 1; i < samples->count; i++) {
+        const Sample *sample = &samples->items[i];
+        if (sample->unusual || sample->facts.absent != usual->absent ||
+            !text_equal(sample->facts.branch, usual->branch) ||
+            enables_a_tag(lane, &sample->facts, usual))
+            samples->items[kept++] = *sample;
+    }
+    samples->count = kept;
+}
+
+static size_t count_versioned_lanes(const Plan *plan)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->lanes.count; i++)
+        count += (lane_facts_of(&plan->lanes.items[i]).some & FACT_VERSION) != 0;
+    return count;
 }
 
 void check_references(Compiler *compiler)
@@ -189,14 +229,19 @@ void check_references(Compiler *compiler)
     const Plan *plan = compiler->plan;
     Arena arena = {0};
     Ledger ledger = {.compiler = compiler};
+    bool versions_are_shared = count_versioned_lanes(plan) > 1;
     size_t tried = 0;
     for (size_t i = 0; i < plan->lanes.count && !compiler->stopped; i++) {
         const Lane *lane = &plan->lanes.items[i];
         Samples samples = samples_of_lane(compiler, &arena, lane);
-        if (compiler->declared[KEY_LANE].list.items[i]->unclear && samples.count)
+        if (samples.count && compiler->declared[KEY_LANE].list.items[i]->unclear)
             samples.count = 1;
+        else if (samples.count && !versions_are_shared)
+            drop_lesser_versions(lane, &samples);
+        bool alone =
+            plan->lanes.count == 1 && samples.count == 1 && !(lane_facts(lane) & FACT_BRANCH);
         for (size_t j = 0; j < samples.count && (!j || tried < TRIAL_LIMIT); j++) {
-            run_trial(&ledger, lane, &samples.items[j]);
+            run_trial(compiler, lane, &samples.items[j], alone ? NULL : &ledger);
             tried += lane_size(lane);
         }
     }

@@ -33,6 +33,5 @@ Plan *compile_source(Arena *arena, Diagnostics *diagnostics)
     for (size_t i = 0; i < COUNT_OF(passes) && !compiler.stopped; i++)
         passes[i](&compiler);
     free(compiler.parsed);
-    arena_free(&compiler.scratch);
     return diagnostics->errors ? NULL : compiler.plan;
 }

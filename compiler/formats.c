@@ -189,12 +189,12 @@ bool format_check(Site *site, Key key, const char *text, Span span)
 
 static bool check_reference(Site *site, Key key, const Template *template, Span span)
 {
-    Compiler *compiler = site->compiler;
+    Arena scratch = {0};
     Error error;
     Template repository;
     Template tag;
-    template_split_reference(&compiler->scratch, template, &repository, &tag);
-    bool ok = template_host(&compiler->scratch, template, &error) != NULL;
+    template_split_reference(&scratch, template, &repository, &tag);
+    bool ok = template_host(&scratch, template, &error) != NULL;
     if (!ok) {
         site_error(site, span, "%s", error.message);
     } else if (key == KEY_PUBLISH && repository.parts != template->parts) {
@@ -202,9 +202,7 @@ static bool check_reference(Site *site, Key key, const Template *template, Span 
                         "tags come from `tag \"…\"` lines");
         ok = false;
     }
-    /* Now and then, since each fresh arena costs more than a check. */
-    if (++compiler->scratch_uses % 64 == 0 || template->count > 64)
-        arena_free(&compiler->scratch);
+    arena_free(&scratch);
     return ok;
 }
 

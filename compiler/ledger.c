@@ -186,7 +186,7 @@ void ledger_close(Ledger *ledger)
 {
     Compiler *compiler = ledger->compiler;
     FactSet facts = 0;
-    for (size_t i = 0; i < compiler->plan->lanes.count; i++)
+    for (size_t i = 0; ledger->order.count && i < compiler->plan->lanes.count; i++)
         facts |= lane_facts(&compiler->plan->lanes.items[i]);
     if ((facts & FACT_BRANCH) && ledger->order.count && !compiler->diagnostics->errors &&
         compiler->tag_rules <= 10 * READ_BACK_LIMIT) {

@@ -148,8 +148,6 @@ typedef struct {
     Rules merged;
     Scopes listed; /* for a list of names that is used at once */
     Scopes arches; /* the same for the arches of the variant or step in hand */
-    Arena scratch; /* for what one check needs */
-    size_t scratch_uses;
     uint32_t visits;
     size_t work;
     size_t bytes;

@@ -9,10 +9,11 @@
 
 static void report_unknown_call(Site *site, const SyntaxValue *call)
 {
-    Strings calls = schema_words(&site->compiler->scratch, schema_calls);
+    Arena scratch = {0};
+    Strings calls = schema_words(&scratch, schema_calls);
     Diagnostic *error = site_error(site, call->span, "unknown function `%s`", call->text);
     suggest_or_list(error, text_equal(call->text, "env") ? "var" : call->text, &calls);
-    arena_free(&site->compiler->scratch);
+    arena_free(&scratch);
 }
 
 static void report_misplaced(Site *site, Key key, const SyntaxValue *written,

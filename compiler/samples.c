@@ -16,7 +16,6 @@ typedef struct {
     Strings branches;
     Strings majors;
     Strings words;
-    bool stages;
     bool shortened; /* a tag spells only the first numbers of the version */
 } Cases;
 
@@ -41,7 +40,7 @@ static void gather_cases(Cases *cases, const Condition *condition)
     for (size_t i = 0; i < condition->operands.count; i++)
         gather_cases(cases, condition->operands.items[i]);
     ConditionKind kind = condition->kind;
-    cases->stages |= kind >= CONDITION_FINAL && kind <= CONDITION_PRE;
+
     Strings *list = kind == CONDITION_PRE     ? &cases->words
                     : kind == CONDITION_MAJOR ? &cases->majors
                                               : &cases->branches;
@@ -188,7 +187,7 @@ static VersionSamples versions_for(const Compiler *compiler, const Lane *lane, c
     const Plan *plan = compiler->plan;
     VersionSamples versions = {0};
     add_version(arena, &versions, make_version(arena, plan, NULL, "", false));
-    for (int stage = VERSION_POST; cases->stages && stage <= VERSION_PRERELEASE; stage++) {
+    for (int stage = VERSION_POST; stage <= VERSION_PRERELEASE; stage++) {
         const char *suffix = stage_suffix(plan->versions, (VersionStage)stage);
         if (suffix)
             add_version(arena, &versions, make_version(arena, plan, NULL, suffix, false));

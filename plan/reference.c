@@ -159,9 +159,20 @@ bool reference_parse(Arena *arena, const char *text, Reference *reference, Error
 
 char *reference_text(Arena *arena, const Reference *reference)
 {
-    return arena_format(arena, "%s/%s%s%s%s%s", reference->host, reference->repository,
-                        reference->tag ? ":" : "", reference->tag ? reference->tag : "",
-                        reference->digest ? "@" : "", reference->digest ? reference->digest : "");
+    const char *pieces[] = {reference->host, reference->repository, reference->tag,
+                            reference->digest};
+    size_t size = 1;
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        size += pieces[i] ? strlen(pieces[i]) + 1 : 0;
+    char *text = arena_alloc(arena, size);
+    char *end = pieces[0] ? stpcpy(text, pieces[0]) : text;
+    for (size_t i = 1; i < COUNT_OF(pieces); i++) {
+        if (pieces[i]) {
+            *end = "/:@"[i - 1];
+            end = stpcpy(end + 1, pieces[i]);
+        }
+    }
+    return text;
 }
 
 char *reference_name(Arena *arena, const Reference *reference)

@@ -41,10 +41,11 @@ def plan(vspec, tmp_path):
     return run
 
 
-def cells(plan, lane=0):
-    """Each cell of the lane by VARIANT/ARCH, with what its variant's cells share filled in."""
-    return {f"{variant.get('variant', '')}/{cell['arch']}": {**variant.get("all_arches", {}), **cell}
-            for variant in plan["lanes"][lane]["variants"] for cell in variant["arches"]}
+def cells(plan):
+    """The first lane's cells by VARIANT/ARCH, each with what its variant shares."""
+    return {f"{variant.get('variant', '')}/{cell['arch']}":
+            {**variant.get("all_arches", {}), **cell}
+            for variant in plan["lanes"][0]["variants"] for cell in variant["arches"]}
 
 
 def label(report, name="x"):
@@ -161,7 +162,8 @@ def test_conditions_on_branch_and_registry(report):
         }"""
 
     def published(branch):
-        return {entry["ref"] for entry in report(spec, "--branch", branch, version=None)["published"]}
+        entries = report(spec, "--branch", branch, version=None)["published"]
+        return {entry["ref"] for entry in entries}
 
     assert published("main") == {"docker.io/acme/app:main", "ghcr.io/acme/app:edge"}
     assert published("release/1.x") == {"docker.io/acme/app:release-1.x"}
@@ -352,8 +354,9 @@ def test_past_a_limit_the_one_error_names_it(vspec, tmp_path, top, body, limit):
     assert f"limit of {limit}" in error["message"]
 
 
-MANUAL_EXAMPLES = re.findall(r"^```vspec\n(.*?)^```\n(?:\n```console\n\$ vspec (.*?)\n…\n(.*?)^```)?",
-                             (ROOT / "docs/language.md").read_text(), re.S | re.M)
+MANUAL_EXAMPLES = re.findall(
+    r"^```vspec\n(.*?)^```\n(?:\n```console\n\$ vspec (.*?)\n…\n(.*?)^```)?",
+    (ROOT / "docs/language.md").read_text(), re.S | re.M)
 
 
 @pytest.mark.parametrize("spec, command, shown", MANUAL_EXAMPLES, ids=range(len(MANUAL_EXAMPLES)))
