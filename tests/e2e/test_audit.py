@@ -1,5 +1,6 @@
 """`vspec audit`, on vLLM's repositories as its own scripts would have left them."""
 
+import dataclasses
 import shlex
 import shutil
 
@@ -14,25 +15,28 @@ CPU = "docker.io/vllm/vllm-openai-cpu"
 ROCM = "docker.io/vllm/vllm-openai-rocm"
 
 
-def publish_by_hand(registry, version, day, skip=None, moving=True, labels=None):
-    """Docker manifests with none of vspec's labels. `skip` is text in the tags to leave out."""
+def publish_by_hand(registry, version, day, only="", skip=None, moving=True, labels=None):
+    """Docker manifests with none of vspec's labels. `only` and `skip` are text in references."""
     labels = labels if labels is not None else {"ai.vllm.build.commit": commit(day)}
     lines = (ROOT / "tests/expected/vllm.release.0.20.1.txt").read_text().splitlines()
+    pushed = set()
     for ref, platforms in map(str.split, lines):
-        if (skip and skip in ref) or (not moving and ":latest" in ref):
+        if only not in ref or (skip and skip in ref) or (not moving and ":latest" in ref):
             continue
         variant = [part for part in ("cpu", "rocm", "base", "cu129", "ubuntu2404") if part in ref]
         images = [make_image(platform, labels, [f"{version} {variant} {platform}"], docker=True)
                   for platform in platforms.split(",")]
-        registry.push(ref.replace("0.20.1", version),
-                      make_index(images, docker=True) if len(images) > 1 else images[0])
+        image = make_index(images, docker=True) if len(images) > 1 else images[0]
+        if {each.digest for each in images} <= pushed:
+            image = dataclasses.replace(image, blobs=[], children=[])
+        pushed.update(each.digest for each in images)
+        registry.push(ref.replace("0.20.1", version), image)
 
 
 @pytest.fixture
-def vllm(vspec, proxy, tmp_path):
+def vllm(vspec, registry, tmp_path):
     shutil.copy(ROOT / "specs/vllm/vllm.vspec", tmp_path)
-    vspec.redirect(proxy)
-    vspec.env["VSPEC_RETRY_DELAY_MS"] = "1"
+    vspec.redirect(registry)
 
 
 def findings(vspec, *args):
@@ -45,13 +49,12 @@ def kinds(found):
     return {finding["ref"]: finding["kind"] for finding in found}
 
 
-def test_a_cpu_latest_left_on_the_previous_release(vllm, vspec, registry, proxy):
-    publish_by_hand(registry, "0.20.0", 1)
+def test_a_cpu_latest_left_on_the_previous_release(vllm, vspec, registry):
+    publish_by_hand(registry, "0.20.0", 1, only="cpu")
     publish_by_hand(registry, "0.20.1", 2, skip="cpu:latest")
     found = findings(vspec)
     assert kinds(found) == {f"{CPU}:latest{arch}": "stale-tag"
                             for arch in ("", "-x86_64", "-arm64")}
-    assert not proxy.writes
 
     vspec(*shlex.split(found[0]["command"])[1:])
     report = vspec.json("audit")
@@ -60,7 +63,7 @@ def test_a_cpu_latest_left_on_the_previous_release(vllm, vspec, registry, proxy)
 
 
 def test_a_release_without_its_ubuntu_2404_tags(vllm, vspec, registry):
-    publish_by_hand(registry, "0.20.0", 1)
+    publish_by_hand(registry, "0.20.0", 1, only="ubuntu2404")
     publish_by_hand(registry, "0.20.1", 2, skip="ubuntu2404")
     found = findings(vspec)
     assert kinds(found) == {f"{OPENAI}:v0.20.1{arch}{cuda}-ubuntu2404": "missing-tag"
@@ -68,31 +71,32 @@ def test_a_release_without_its_ubuntu_2404_tags(vllm, vspec, registry):
     assert found[0]["command"] == (f"vspec publish --lane release --version 0.20.1 --commit "
                                    f"{commit(2)} --image openai --variant cu130-ubuntu2404")
     vspec("audit", "--image", "rocm")
-    vspec("audit", "--version", "0.20.0")
+    vspec("audit", "--version", "0.20.0", "--variant", "ubuntu2404")
 
 
 def test_an_optional_variant_may_be_absent_but_not_in_part(vllm, vspec, registry):
-    publish_by_hand(registry, "0.20.1", 2, skip="cpu", labels={})
-    assert "went out without cpu" in vspec("audit").stderr
+    publish_by_hand(registry, "0.20.1", 2, only="rocm", labels={})
+    narrow = ("--image", "rocm", "--image", "cpu")
+    assert "went out without cpu" in vspec("audit", *narrow).stderr
     registry.push(f"{CPU}:v0.20.1-arm64", make_image("linux/arm64"))
-    assert kinds(findings(vspec))[f"{CPU}:v0.20.1-x86_64"] == "missing-tag"
+    assert kinds(findings(vspec, *narrow))[f"{CPU}:v0.20.1-x86_64"] == "missing-tag"
 
 
 def test_a_prerelease_does_not_hide_the_release_before_it(vllm, vspec, registry):
-    publish_by_hand(registry, "0.20.1", 1, skip="rocm:latest-base")
-    publish_by_hand(registry, "0.21.0rc1", 2, moving=False)
-    result = vspec("audit", "--json", status=1)
+    publish_by_hand(registry, "0.20.1", 1, only="rocm", skip="latest-base")
+    publish_by_hand(registry, "0.21.0rc1", 2, only="rocm", moving=False)
+    result = vspec("audit", "--json", "--image", "rocm", status=1)
     assert result.json["versions"] == ["0.20.1", "0.21.0rc1"]
     assert kinds(result.json["findings"]) == {f"{ROCM}:latest-base": "missing-tag"}
 
 
 def test_variants_from_different_commits(vllm, vspec, registry):
-    publish_by_hand(registry, "0.20.1", 2)
+    publish_by_hand(registry, "0.20.1", 2, only="cpu")
     for tag, day in [("", 1), ("-base", 0)]:  # the base is staged by {inputs}, so may be older
         for name in ("v0.20.1", "latest"):
             registry.push(f"{ROCM}:{name}{tag}",
                           make_image(labels={"ai.vllm.build.commit": commit(day)}))
-    found = findings(vspec)
+    found = findings(vspec, "--image", "rocm", "--image", "cpu")
     assert kinds(found) == {f"{ROCM}:v0.20.1": "mixed-commits"}
     assert commit(1) in found[0]["message"] and f"--commit {commit(2)}" in found[0]["command"]
 
@@ -128,7 +132,7 @@ def app(vspec, proxy, registry, tmp_path):
     return publish
 
 
-def test_a_missing_platform_and_a_per_arch_tag_that_disagrees(app, vspec, registry):
+def test_a_missing_platform_and_a_per_arch_tag_that_disagrees(app, vspec, registry, proxy):
     amd64, arm64 = build_index(1).children
     app("1.0.0", [amd64, arm64])
     registry.push(f"{APP}:v1", make_index([amd64]))
@@ -136,6 +140,7 @@ def test_a_missing_platform_and_a_per_arch_tag_that_disagrees(app, vspec, regist
     found = findings(vspec)
     assert kinds(found) == {f"{APP}:v1": "missing-platform", f"{APP}:v1.0.0-arm64": "arch-mismatch"}
     assert found[-1]["command"].endswith(f"@{arm64.digest} docker://{APP}:v1.0.0-arm64")
+    assert not proxy.writes
 
 
 @pytest.mark.parametrize("lost", ["manifest", "config", "layer", "attestation"])
@@ -196,3 +201,17 @@ def test_a_lane_without_versions_has_its_moving_tags_checked(app, vspec, registr
     assert kinds(findings(vspec, "--lane", "nightly")) == {f"{APP}:nightly-x-arm64": "missing-tag"}
     registry.push(f"{APP}:nightly-x-arm64", index.children[1])
     vspec("audit", "--lane", "nightly")
+
+
+def test_a_promotion_lane_is_stale_only_on_a_withdrawn_release(app, vspec, registry, tmp_path):
+    (tmp_path / "app.vspec").write_text(
+        SPEC + 'lane promote { on manual {}  from = release  tag "stable" }')
+    for day, version in enumerate(("1.0.0", "1.1.0")):
+        app(version,
+            build_index(day, "release", **{"org.opencontainers.image.version": version}).children)
+    assert "stable has not been published" in vspec("audit", "--lane", "promote").stderr
+    registry.tag(f"{APP}:v1.0.0", "stable")
+    vspec("audit", "--lane", "promote")
+    registry.tag(f"{APP}:v1.0.0", "vspec-withdrawn-1.0.0")
+    assert kinds(findings(vspec, "--lane", "promote")) == {f"{APP}:stable": "stale-tag"}
+    assert vspec.json("audit")["versions"] == ["1.1.0"]

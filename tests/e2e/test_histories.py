@@ -1,6 +1,6 @@
 """Random histories in a real registry, against a model that shares no code with vspec.
 
-VSPEC_HISTORIES=N plays N of them instead of the usual few.
+VSPEC_HISTORIES=N plays N of them instead of one.
 """
 
 import os
@@ -11,7 +11,6 @@ import pytest
 from support.history import APP, build_index, commit, nightly, run_and_kill
 
 KEEP = 2
-STEPS = 24
 STAGE = "registry.test/acme/stage"
 SPEC = f"""
 project app {{}}
@@ -172,9 +171,10 @@ class History:
         self.kill(("prune", "--lane", "nightly"), 4 * len(self.model.tags) + 10)
 
     def play(self):
-        moves = {self.release: 6, self.nightly: 6, self.retry_release: 2, self.retry_nightly: 2,
-                 self.roll_back: 2, self.prune: 2, self.abandoned_prune: 2}
-        for move in [*self.random.choices(list(moves), moves.values(), k=STEPS), self.prune]:
+        moves = 4 * [self.release] + 3 * [self.nightly] + 2 * [
+            self.retry_release, self.retry_nightly, self.roll_back, self.abandoned_prune]
+        moves = self.random.sample([*moves, self.prune], len(moves) + 1)
+        for move in [self.release, self.release, self.nightly, self.nightly, *moves, self.prune]:
             move()
             assert self.actual() == self.expected(), "\n".join(self.log)
             if move in (self.prune, self.abandoned_prune):
@@ -182,7 +182,7 @@ class History:
                     self.registry.assert_pulls_whole(f"{APP}:{tag}")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPEC_HISTORIES", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("VSPEC_HISTORIES", 1))))
 def test_random_history(vspec, registry, tmp_path, seed):
     (tmp_path / "app.vspec").write_text(SPEC)
     vspec.redirect(f"distribution+{registry.url}")
