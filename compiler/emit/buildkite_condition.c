@@ -6,6 +6,9 @@
 #include "compiler/emit/backend.h"
 #include "compiler/emit/buildkite.h"
 
+/* build.source is an enumeration, and Buildkite refuses an upload that matches it to a regex. */
+#define STARTED_BY_HAND "(build.source == \"ui\" || build.source == \"api\")"
+
 static void add_regex(Buffer *out, const char *pattern)
 {
     for (const char *at = pattern; *at; at++) {
@@ -73,8 +76,7 @@ static const char *trigger_condition(Arena *arena, const Plan *plan, const Trigg
         add_match(arena, &tests, "build.tag", &trigger->patterns);
     } else {
         strings_push(arena, &tests,
-                     is_by_hand(trigger) ? "build.source =~ /^(ui|api)$/"
-                                         : "build.source == \"webhook\"");
+                     is_by_hand(trigger) ? STARTED_BY_HAND : "build.source == \"webhook\"");
         strings_push(arena, &tests, "build.pull_request.id == null");
         if (!is_by_hand(trigger) || any_lane_takes_tags(plan))
             strings_push(arena, &tests, "build.tag == null");
@@ -124,7 +126,12 @@ const char *buildkite_lane_condition(Arena *arena, const Plan *plan, const Lane 
 const char *buildkite_prompt_condition(Arena *arena, const Plan *plan, const Lane *lane)
 {
     const char *by_hand = backend_asks_version(lane) ? condition(arena, plan, lane, true) : NULL;
-    if (by_hand && lane->flag && lane_trigger(lane, TRIGGER_TAG))
-        return arena_format(arena, "%s && build.tag == null", by_hand);
+    if (!by_hand || !lane->flag)
+        return by_hand;
+    /* A flag does not say who set it, and a schedule or a push has nobody to ask. */
+    if (lane_may_lack(lane) & FACT_VERSION)
+        by_hand = arena_format(arena, "%s && " STARTED_BY_HAND, by_hand);
+    if (lane_trigger(lane, TRIGGER_TAG))
+        by_hand = arena_format(arena, "%s && build.tag == null", by_hand);
     return by_hand;
 }

@@ -61,6 +61,8 @@ def test_conditions(text, value):
     "- {command: x, depends_on: nothing}",
     "- {command: x, if: build.meta_data.x == null}",
     "- {command: x, if: build.number > 1}",
+    "- {command: x, if: 'build.source =~ /ui/'}",
+    "- {command: x, if: 'build.source == \"manual\"'}",
     "- {command: x, if: 'build.branch =~ /(?<!a)b/'}",
     "- {command: x, if: 'build.env(\"BUILDKITE_SOURCE\") == \"ui\"'}",
     "- {command: x, concurrency: 1}",

@@ -341,3 +341,15 @@ def test_each_publish_gate_has_its_own_publish(vspec, tmp_path):
     assert main.jobs["publish"]["steps"][-1]["run"].endswith("--required")
     assert main.ancestors["publish"] == {"start", "build-tool-amd64"}
     assert main.ancestors["gate-go"] == {"start", "build-app-amd64", "verify-go"}
+
+
+def test_only_a_person_is_asked_for_a_flagged_lanes_version(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        buildkite {}
+        lane edge { on schedule { cron = "0 1 * * *" }  on tag {}  flag = EDGE }
+        image app { publish = "ghcr.io/acme/app"  tag "edge{-version}" }""")
+    vspec("compile")
+    for kind, tag in [("manual", None), ("schedule", None), ("push", None), ("tag", "v1.0.0")]:
+        steps = upload(tmp_path, Event(kind, tag=tag, flag="EDGE")).steps
+        assert not steps["edge:start"].skipped
+        assert steps["edge:version"].skipped == (kind != "manual")

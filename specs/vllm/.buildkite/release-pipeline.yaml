@@ -18,7 +18,7 @@ steps:
 # Lane release
 - input: Version to release
   key: release:version
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on: []
   blocked_state: running
   fields:
@@ -28,7 +28,7 @@ steps:
 
 - label: Start
   key: release:start
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:version
   commands:
@@ -37,14 +37,14 @@ steps:
 
 - block: Build the release images
   key: release:gate-build-images
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   blocked_state: running
 
 - label: Build openai cu130-ubuntu2204 x86_64
   key: release:build-openai-cu130-ubuntu2204-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -57,7 +57,7 @@ steps:
 
 - label: Build openai cu130-ubuntu2204 aarch64
   key: release:build-openai-cu130-ubuntu2204-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -70,7 +70,7 @@ steps:
 
 - label: Index openai cu130-ubuntu2204
   key: release:index-openai-cu130-ubuntu2204
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-openai-cu130-ubuntu2204-x86_64
@@ -81,7 +81,7 @@ steps:
 
 - label: Build openai cu130-ubuntu2404 x86_64
   key: release:build-openai-cu130-ubuntu2404-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -94,7 +94,7 @@ steps:
 
 - label: Build openai cu130-ubuntu2404 aarch64
   key: release:build-openai-cu130-ubuntu2404-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -107,7 +107,7 @@ steps:
 
 - label: Index openai cu130-ubuntu2404
   key: release:index-openai-cu130-ubuntu2404
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-openai-cu130-ubuntu2404-x86_64
@@ -118,7 +118,7 @@ steps:
 
 - label: Build openai cu129-ubuntu2204 x86_64
   key: release:build-openai-cu129-ubuntu2204-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -131,7 +131,7 @@ steps:
 
 - label: Build openai cu129-ubuntu2204 aarch64
   key: release:build-openai-cu129-ubuntu2204-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -144,7 +144,7 @@ steps:
 
 - label: Index openai cu129-ubuntu2204
   key: release:index-openai-cu129-ubuntu2204
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-openai-cu129-ubuntu2204-x86_64
@@ -155,7 +155,7 @@ steps:
 
 - label: Build openai cu129-ubuntu2404 x86_64
   key: release:build-openai-cu129-ubuntu2404-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -168,7 +168,7 @@ steps:
 
 - label: Build openai cu129-ubuntu2404 aarch64
   key: release:build-openai-cu129-ubuntu2404-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -181,7 +181,7 @@ steps:
 
 - label: Index openai cu129-ubuntu2404
   key: release:index-openai-cu129-ubuntu2404
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-openai-cu129-ubuntu2404-x86_64
@@ -192,7 +192,7 @@ steps:
 
 - label: Build rocm base x86_64
   key: release:build-rocm-base-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -205,7 +205,7 @@ steps:
 
 - label: Build rocm runtime x86_64
   key: release:build-rocm-runtime-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-images
@@ -220,13 +220,13 @@ steps:
 
 - block: Build the x86_64 CPU image
   key: release:gate-build-cpu-x86
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
 
 - label: Build cpu x86_64
   key: release:build-cpu-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-cpu-x86
@@ -239,13 +239,13 @@ steps:
 
 - block: Build the arm64 CPU image
   key: release:gate-build-cpu-arm64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
 
 - label: Build cpu arm64
   key: release:build-cpu-arm64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-build-cpu-arm64
@@ -258,7 +258,7 @@ steps:
 
 - label: wheel cu130 x86_64
   key: release:step-wheel-cu130-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: cpu_queue_release}
@@ -269,7 +269,7 @@ steps:
 
 - label: wheel cu130 aarch64
   key: release:step-wheel-cu130-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: arm64_cpu_queue_release}
@@ -280,7 +280,7 @@ steps:
 
 - label: wheel cu129 x86_64
   key: release:step-wheel-cu129-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: cpu_queue_release}
@@ -291,7 +291,7 @@ steps:
 
 - label: wheel cu129 aarch64
   key: release:step-wheel-cu129-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: arm64_cpu_queue_release}
@@ -302,7 +302,7 @@ steps:
 
 - label: wheel cpu x86_64
   key: release:step-wheel-cpu-x86_64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: cpu_queue_release}
@@ -313,7 +313,7 @@ steps:
 
 - label: wheel cpu aarch64
   key: release:step-wheel-cpu-aarch64
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   agents: {queue: arm64_cpu_queue_release}
@@ -324,7 +324,7 @@ steps:
 
 - label: wheel-index
   key: release:step-wheel-index
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - step: release:step-wheel-cu130-x86_64
@@ -346,7 +346,7 @@ steps:
 
 - label: sdist
   key: release:step-sdist
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   commands:
@@ -356,7 +356,7 @@ steps:
 
 - label: Verify
   key: release:verify
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-openai-cu130-ubuntu2204-x86_64
@@ -379,7 +379,7 @@ steps:
 
 - block: Publish the release images to Docker Hub
   key: release:gate-publish-images
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:verify
@@ -387,7 +387,7 @@ steps:
 
 - label: Publish
   key: release:publish
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-publish-images
@@ -415,7 +415,7 @@ steps:
 
 - label: Verify cpu
   key: release:verify-cpu
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:build-cpu-x86_64
@@ -426,7 +426,7 @@ steps:
 
 - label: Publish cpu
   key: release:publish-cpu
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-publish-images
@@ -443,7 +443,7 @@ steps:
 
 - block: Upload the wheels to PyPI
   key: release:gate-upload-wheels
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:step-wheel-cu130-x86_64
@@ -457,7 +457,7 @@ steps:
 
 - label: Upload vllm
   key: release:upload-vllm
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:gate-upload-wheels
@@ -476,7 +476,7 @@ steps:
 
 - label: Note downloads
   key: release:note-downloads
-  if: build.source =~ /^(ui|api)$$/ && build.pull_request.id == null && build.env("NIGHTLY") != "1"
+  if: (build.source == "ui" || build.source == "api") && build.pull_request.id == null && build.env("NIGHTLY") != "1"
   depends_on:
   - release:start
   - release:step-wheel-cu130-x86_64

@@ -6,6 +6,7 @@ from support.tokenizer import Refused, Tokens
 
 TOKEN = r"""//.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|/(?:\\.|[^/\\])+/i?|[=!][=~]|&&|\|\||[\w.]+"""
 CONSTANTS = {"true": True, "false": False, "null": None}
+SOURCES = {"api", "ui", "webhook", "trigger_job", "schedule", "pipeline_trigger"}
 READABLE = {"BUILDKITE_" + name for name in """
     BRANCH TAG MESSAGE COMMIT PIPELINE_SLUG PIPELINE_NAME PIPELINE_ID ORGANIZATION_SLUG REPO
     PULL_REQUEST PULL_REQUEST_BASE_BRANCH PULL_REQUEST_REPO""".split()}
@@ -17,6 +18,10 @@ def holds(text, variables, env):
     value = _boolean(condition.either())
     condition.tokens.finish()
     return value
+
+
+class _Source(str):
+    """Buildkite's type checker takes build.source for an enumeration, not a string."""
 
 
 def _boolean(value):
@@ -46,8 +51,13 @@ class _Condition:
     def comparison(self):
         left = self.operand()
         if operator := self.tokens.take("==", "!="):
-            return (left == self.operand()) == (operator == "==")
+            right = self.operand()
+            if isinstance(left, _Source) and right not in SOURCES:
+                raise Refused(f"{right!r} is not a source of builds")
+            return (left == right) == (operator == "==")
         if operator := self.tokens.take("=~", "!~"):
+            if isinstance(left, _Source):
+                raise Refused("build.source cannot be matched to a regex")
             pattern = self.regex()
             return (left is not None and bool(pattern.search(left))) == (operator == "=~")
         if self.tokens.take("includes"):
@@ -81,4 +91,5 @@ class _Condition:
             return int(token)
         if token not in self.variables:
             self.tokens.refuse(token)
-        return self.variables[token]
+        value = self.variables[token]
+        return _Source(value) if token == "build.source" else value
