@@ -31,6 +31,8 @@ static Status open_run(const Invocation *call, Run *run)
         return run_failed(call, run, &error);
     if (!lane_has_version(run->lane))
         return command_misused(call, "lane %s has no versions to go back to", run->lane->name);
+    if (!run->facts.branch)
+        run->facts.branch = run->plan->default_branch;
     if (run->no_push) {
         error_set(&error, "nothing may be rolled back from here: %s", run->no_push);
         return command_failed(call, &error);

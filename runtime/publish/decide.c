@@ -184,7 +184,10 @@ Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, bo
     }
     for (size_t i = 0; i < snapshot->slots.count; i++) {
         const Slot *slot = snapshot->slots.items[i];
-        if (slot->wanted.manifest && slot->target->kind == TAG_MOVING)
+        if (!slot->wanted.manifest)
+            continue;
+        decider.decision.rulings[i] = hold_if_pinned(snapshot, slot);
+        if (decider.decision.rulings[i].verdict == VERDICT_NONE)
             add_write(&decider, slot, slot->wanted.manifest);
     }
     return decider.decision;

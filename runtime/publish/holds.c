@@ -157,6 +157,15 @@ static Ruling hold_by_image(const Snapshot *snapshot, const Slot *slot)
     return higher ? held_at(snapshot->arena, higher) : (Ruling){0};
 }
 
+Ruling hold_if_pinned(const Snapshot *snapshot, const Slot *slot)
+{
+    const Version *version = slot->namesake ? stamps_held(snapshot, slot).version : NULL;
+    if (!version || !text_equal(version->text, slot->namesake->text))
+        return (Ruling){0};
+    return held(arena_format(snapshot->arena, "it is the pinned tag of %s", version->text),
+                version);
+}
+
 static Ruling hold_by_listing(const Snapshot *snapshot, const Slot *slot)
 {
     const Catalog *catalog = &slot->place->catalog;
@@ -165,11 +174,11 @@ static Ruling hold_by_listing(const Snapshot *snapshot, const Slot *slot)
         if (version_compare(release->version, snapshot->facts->version) <= 0)
             break;
         if (!release->withdrawn && release_claim(catalog, release, slot->target->reference.tag))
-            return held(arena_format(snapshot->arena, "%s is higher, and is published as %s",
-                                     release->version->text, release->tags.items[0].tag),
+            return held(arena_format(snapshot->arena, "%s is higher, and is already published",
+                                     release->version->text),
                         release->version);
     }
-    return (Ruling){0};
+    return hold_if_pinned(snapshot, slot);
 }
 
 static bool is_in_play(const Slot *slot)

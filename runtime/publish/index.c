@@ -92,6 +92,7 @@ bool staging_write_indexes(const StagingScope *scope, const Variant *variant, js
         actions_add_errors(run->arena, &actions, &errors);
         return fail_with(&errors, error);
     }
-    announce(run, &actions, written);
+    if (!scope->rehearsal)
+        announce(run, &actions, written);
     return true;
 }

@@ -190,6 +190,7 @@ Report verify_run(const StagingScope *scope, Selection selection)
     sources_finish(&sources);
     for (size_t i = 0; i < sources.variants.count; i++)
         add_planned_tags(&report, &sources.variants.items[i]);
+    report_sort_tags(&report);
     if (!report.images.count && !report.skipped.count && !report.errors.count)
         report.idle = "this run pushes no image";
     return report;

@@ -1,5 +1,6 @@
 #include "runtime/publish/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/buffer.h"
@@ -64,6 +65,29 @@ void report_add_tag(Report *report, ReportedTag tag)
     tag.digest = arena_strdup(arena, tag.digest);
     tag.reason = tag.reason ? log_redact(arena, arena_strdup(arena, tag.reason)) : NULL;
     VEC_PUSH(arena, &report->tags, tag);
+}
+
+static int compare_tags(const void *left_item, const void *right_item)
+{
+    const Target *left = ((const ReportedTag *)left_item)->target;
+    const Target *right = ((const ReportedTag *)right_item)->target;
+    const int orders[] = {
+        strcmp(left->reference.host, right->reference.host),
+        strcmp(left->reference.repository, right->reference.repository),
+        (int)left->kind - (int)right->kind,
+        strcmp(left->family, right->family),
+        (int)left->per_arch - (int)right->per_arch,
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return strcmp(left->reference.tag, right->reference.tag);
+}
+
+void report_sort_tags(Report *report)
+{
+    if (report->tags.count)
+        qsort(report->tags.items, report->tags.count, sizeof(ReportedTag), compare_tags);
 }
 
 void report_add_images(Report *report, const StagedVariant *images)
@@ -245,21 +269,25 @@ static void print_table(const Report *report)
     fflush(stdout);
 }
 
-/* A tag for one arch is left out where the tag before it has said the same. */
+static bool has_same_story(const ReportedTag *left, const ReportedTag *right)
+{
+    return left->outcome == right->outcome && text_equal(left->reason, right->reason) &&
+           reference_same_repository(&left->target->reference, &right->target->reference);
+}
+
 static void log_reasons(const Report *report)
 {
-    const ReportedTag *last = NULL;
-    for (size_t i = 0; i < report->tags.count; i++) {
-        const ReportedTag *tag = &report->tags.items[i];
-        const Target *target = tag->target;
-        if (!tag->reason || tag->outcome == OUTCOME_FAILED || tag->outcome == OUTCOME_REFUSED)
+    Arena *arena = report->run->arena;
+    for (size_t first = 0, i = 1; i <= report->tags.count; i++) {
+        const ReportedTag *tag = &report->tags.items[first];
+        if (i < report->tags.count && has_same_story(tag, &report->tags.items[i]))
             continue;
-        if (last && target->per_arch && text_equal(last->target->family, target->family) &&
-            text_equal(last->reason, tag->reason))
-            continue;
-        last = tag;
-        log_info("%s is %s: %s", reference_text(report->run->arena, &target->reference),
-                 outcome_names[tag->outcome], tag->reason);
+        size_t others = i - first - 1;
+        if (tag->reason)
+            log_info("%s %s %s: %s", reference_text(arena, &tag->target->reference),
+                     others ? arena_format(arena, "and %zu more are", others) : "is",
+                     outcome_names[tag->outcome], tag->reason);
+        first = i;
     }
 }
 
@@ -270,7 +298,8 @@ void report_show(const Report *report)
     if (!report->errors.count)
         log_reasons(report);
     for (size_t i = 0; i < report->marks.count; i++)
-        log_info("marked %s", report->marks.items[i]);
+        log_info("%s %s", report->run->options.dry_run ? "would mark" : "marked",
+                 report->marks.items[i]);
     for (size_t i = 0; i < report->removed.count; i++)
         log_detail("removed the holding tag %s", report->removed.items[i]);
     for (size_t i = 0; i < report->warnings.count; i++)

@@ -62,6 +62,8 @@ void report_fail(Report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 void report_fail_all(Report *report, const Strings *faults);
 void report_skip(Report *report, const Variant *variant, const char *reason);
 void report_add_tag(Report *report, ReportedTag tag);
+/* By repository and kind, with each index ahead of its arches. */
+void report_sort_tags(Report *report);
 void report_add_images(Report *report, const StagedVariant *images);
 /* Its images, skipped variants, warnings and faults. */
 void report_add_staging(Report *report, const Staging *staging);

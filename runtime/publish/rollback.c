@@ -174,8 +174,7 @@ static void withdraw(Rollback *rollback, const Version *version)
 static void withdraw_claimants(Rollback *rollback, const Slot *slot, const Shelf *shelf)
 {
     const Lane *lane = slot->target->variant->lane;
-    if (lane->from && variant_is_reusable(shelf->pinned_by) && lane->variants.count > 1)
-        return;
+
     const Version *promoted =
         lane->from ? slot_higher_version(rollback->snapshot, slot, true) : NULL;
     const Catalog *catalog = &shelf->place->catalog;
@@ -191,6 +190,24 @@ static void withdraw_claimants(Rollback *rollback, const Slot *slot, const Shelf
                 : shelf->place == slot->place &&
                       release_claim(catalog, release, slot->target->reference.tag))
             withdraw(rollback, release->version);
+    }
+}
+
+/* Several releases may share an {inputs} image, so it tells which one was promoted only where
+ * nothing else does. */
+static void choose_withdrawals(Rollback *rollback)
+{
+    const Slots *slots = &rollback->snapshot->slots;
+    bool told = false;
+    for (int vague = 0; vague < 2 && !told; vague++) {
+        for (size_t i = 0; i < slots->count; i++) {
+            const Shelf *shelf = &rollback->aims[i].shelf;
+            if (slots->items[i]->target->kind != TAG_MOVING ||
+                (shelf->variant->lane->from && variant_is_reusable(shelf->pinned_by)) != vague)
+                continue;
+            withdraw_claimants(rollback, slots->items[i], shelf);
+            told = true;
+        }
     }
 }
 
@@ -258,9 +275,7 @@ Report rollback_run(const Run *run, Store *store, bool restore)
     if (!observe(&rollback))
         return report;
 
-    for (size_t i = 0; i < snapshot->slots.count; i++)
-        if (snapshot->slots.items[i]->target->kind == TAG_MOVING)
-            withdraw_claimants(&rollback, snapshot->slots.items[i], &rollback.aims[i].shelf);
+    choose_withdrawals(&rollback);
     if (rollout_adopt(rollout, decide_rollback(snapshot, &rollback.withdrawn, restore))) {
         bool moves = rollout_has_actions(rollout, PHASE_MOVING, PHASE_MOVING);
         if (rollout_apply(rollout, PHASE_MOVING) && rollout_settle(rollout, moves))

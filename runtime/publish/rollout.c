@@ -238,6 +238,7 @@ void rollout_report(Rollout *rollout)
         if (rollout->snapshot.slots.items[i]->wanted.manifest)
             report_add_tag(rollout->report,
                            describe_slot(rollout->snapshot.slots.items[i], &rulings[i]));
+    report_sort_tags(rollout->report);
     if (rollout->copier)
         rollout->report->totals = copier_totals(rollout->copier);
 }

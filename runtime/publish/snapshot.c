@@ -69,6 +69,18 @@ static ImageOrder order_of(const Snapshot *snapshot, const Target *target, const
     return lane_pins_versions(lane) ? ORDER_BY_VERSION : ORDER_BY_TIME;
 }
 
+/* Under PEP 440, the tag for the series 2.0 is also the tag for the version 2.0. */
+static const Version *namesake_of(const Snapshot *snapshot, const Target *target)
+{
+    if (target->kind != TAG_MOVING || !template_has(&target->rule->tag, PART_MAJOR))
+        return NULL;
+    TagReadings readings = tag_reader_read(snapshot->reader, snapshot->arena, &target->reference);
+    for (size_t i = 0; i < readings.count; i++)
+        if (readings.items[i].rule->kind == TAG_PINNED && readings.items[i].facts.version)
+            return readings.items[i].facts.version;
+    return NULL;
+}
+
 bool snapshot_add_variant(Snapshot *snapshot, const Variant *variant, const Targets *targets,
                           bool watched, Error *error)
 {
@@ -90,6 +102,7 @@ bool snapshot_add_variant(Snapshot *snapshot, const Variant *variant, const Targ
             .by_listing = target->kind == TAG_MOVING && snapshot->facts->version &&
                           !variant->lane->from && target_follows_version(target),
             .order = order,
+            .namesake = namesake_of(snapshot, target),
             .watched = watched,
         };
         VEC_PUSH(snapshot->arena, &snapshot->slots, slot);
@@ -255,7 +268,7 @@ static InspectDepth depth_needed(const Slot *slot)
 {
     if (slot_is_current(slot))
         return INSPECT_DIGEST;
-    if (slot->order != ORDER_NONE)
+    if (slot->order != ORDER_NONE || slot->namesake)
         return INSPECT_CONFIGS;
     return slot->target->kind == TAG_PINNED ? INSPECT_MANIFESTS : INSPECT_DIGEST;
 }

@@ -38,8 +38,9 @@ struct Slot {
     size_t position;
     bool by_listing; /* a pinned tag of a higher version holds it */
     ImageOrder order;
-    bool watched; /* never written: an {inputs} variant goes with it */
-    bool skipped; /* its optional variant is left out */
+    const Version *namesake; /* a version whose pinned tag has this moving tag's name, or NULL */
+    bool watched;            /* never written: an {inputs} variant goes with it */
+    bool skipped;            /* its optional variant is left out */
     Content wanted;
 
     const char *digest;     /* what it holds; NULL for nothing */

@@ -52,7 +52,7 @@ static const Target *witness_of(const Targets *targets)
     const Target *witness = NULL;
     for (size_t i = 0; i < targets->count; i++) {
         const Target *target = &targets->items[i];
-        FactSet passing = FACT_DATE | FACT_BUILD_NUMBER | FACT_BUILD_URL;
+        FactSet passing = FACT_DATE | FACT_BUILD_NUMBER | FACT_BUILD_URL | FACT_INPUTS;
         if (!(template_facts(&target->rule->tag) & passing) &&
             (!witness || target->kind < witness->kind))
             witness = target;

@@ -9,7 +9,7 @@
 
 typedef struct {
     Catalog catalog;
-    const Table *labels;
+    Table asked;
     Table places; /* from a variant and version to the index of its release */
     Arena scratch;
 } Builder;
@@ -48,11 +48,12 @@ static const Version *version_of(Builder *builder, const char *tag, const TagRea
     if (floor && version_compare(highest, floor) < 0)
         return may_move ? NULL : reading->facts.version;
 
-    const char *label = builder->labels ? table_get(builder->labels, tag) : NULL;
+    const char *label = table_get(&builder->catalog.labels, reading->version_text);
     if (!label) {
-        Strings *wanted = &builder->catalog.unlabelled;
-        if (wanted->count == 0 || wanted->items[wanted->count - 1] != tag)
-            strings_push(builder->catalog.scope.arena, wanted, tag);
+        Arena *arena = builder->catalog.scope.arena;
+        const char *spelled = arena_strdup(arena, reading->version_text);
+        if (table_add(arena, &builder->asked, spelled))
+            VEC_PUSH(arena, &builder->catalog.unlabelled, (TextPair){spelled, tag});
         return NULL;
     }
     if (reading->if_labelled)
@@ -117,11 +118,10 @@ static int highest_first(const void *left_item, const void *right_item)
 Catalog catalog_build(const CatalogScope *scope, const Reference *repository, const Strings *tags,
                       const Table *labels)
 {
-    Builder builder = {
-        .catalog = {.scope = *scope, .repository = *repository, .tags = *tags},
-        .labels = labels,
-    };
+    Builder builder = {.catalog = {.scope = *scope, .repository = *repository, .tags = *tags}};
     Catalog *catalog = &builder.catalog;
+    if (labels)
+        catalog->labels = *labels;
     for (size_t i = 0; i < tags->count; i++)
         if (tag_is_mark(tags->items[i]))
             strings_push(scope->arena, &catalog->marks, tags->items[i]);
@@ -137,7 +137,6 @@ typedef struct {
     CatalogScope scope;
     Repository *repository;
     Catalog *catalog;
-    Table labels;
     size_t pending;
     CatalogDone done;
     void *context;
@@ -149,19 +148,25 @@ static void fetch_done(Fetch *fetch)
         fetch->done(fetch->catalog, fetch->context);
 }
 
+typedef struct {
+    Fetch *fetch;
+    const char *spelled;
+} LabelRequest;
+
 static void label_read(const Inspection *inspection, void *context)
 {
-    Fetch *fetch = context;
+    const LabelRequest *request = context;
+    Fetch *fetch = request->fetch;
     Catalog *catalog = fetch->catalog;
     if (inspection->outcome == REPLY_FAILED && !inspection->damaged)
         catalog->error = inspection->error;
     const char *label = leaf_label(leaves_first_image(&inspection->leaves), LABEL_VERSION);
-    table_put(fetch->scope.arena, &fetch->labels, inspection->reference, label ? label : "");
+    table_put(fetch->scope.arena, &catalog->labels, request->spelled, label ? label : "");
     if (--fetch->pending > 0)
         return;
     if (!catalog->error)
         *catalog =
-            catalog_build(&fetch->scope, &catalog->repository, &catalog->tags, &fetch->labels);
+            catalog_build(&fetch->scope, &catalog->repository, &catalog->tags, &catalog->labels);
     fetch_done(fetch);
 }
 
@@ -173,12 +178,15 @@ static void listed(const Reply *reply, void *context)
     if (reply->outcome == REPLY_FAILED)
         *catalog = (Catalog){.scope = fetch->scope, .repository = name, .error = reply->error};
     else
-        *catalog = catalog_build(&fetch->scope, &name, &reply->tags, NULL);
+        *catalog = catalog_build(&fetch->scope, &name, &reply->tags, &catalog->labels);
 
     fetch->pending = catalog->unlabelled.count;
-    for (size_t i = 0; i < catalog->unlabelled.count; i++)
-        inspect(fetch->repository, catalog->unlabelled.items[i], INSPECT_CONFIGS, label_read,
-                fetch);
+    for (size_t i = 0; i < catalog->unlabelled.count; i++) {
+        const TextPair *wanted = &catalog->unlabelled.items[i];
+        LabelRequest *request = ARENA_NEW(fetch->scope.arena, LabelRequest);
+        *request = (LabelRequest){fetch, wanted->key};
+        inspect(fetch->repository, wanted->text, INSPECT_CONFIGS, label_read, request);
+    }
     if (fetch->pending == 0)
         fetch_done(fetch);
 }

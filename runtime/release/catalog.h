@@ -36,18 +36,22 @@ typedef struct {
     Strings tags;
     Strings marks;
     VEC(Release) releases; /* of every lane; the highest version first */
-    Strings unlabelled;    /* tags left out because their label is needed and was not given */
-    const char *error;     /* from catalog_fetch: why all of this is unknown */
+    /* Versions, as tags spell them, that are left out for want of a label; each with one tag. */
+    TextPairs unlabelled;
+    Table labels;
+    const char *error; /* from catalog_fetch: why all of this is unknown */
 } Catalog;
 
-/* No input or output. `labels` maps tags to their version label ("" for none), and may be NULL. */
+/* No input or output. `labels` maps versions, as tags spell them, to the version label of their
+ * images ("" for none), and may be NULL. */
 Catalog catalog_build(const CatalogScope *scope, const Reference *repository, const Strings *tags,
                       const Table *labels);
 
 typedef void (*CatalogDone)(Catalog *catalog, void *context);
 
 /* Lists the repository, reads the labels that matter, and fills `catalog`, inside store_wait.
- * `done` may be NULL. A repository that does not exist has no tags. */
+ * `catalog` is zeroed, or an earlier one whose labels need not be read again. `done` may be NULL.
+ * A repository that does not exist has no tags. */
 void catalog_fetch(const CatalogScope *scope, Repository *repository, Catalog *catalog,
                    CatalogDone done, void *context);
 

@@ -15,7 +15,7 @@ from support.git import Repository  # noqa: E402
 from support.project import BuildkiteRun, GitHubRun, Project  # noqa: E402
 from support.proxy import Proxy  # noqa: E402
 from support.registry import Registry  # noqa: E402
-from support.releases import App  # noqa: E402
+from support.releases import App, Layouts  # noqa: E402
 from support.runner import Vspec  # noqa: E402
 from support.server import Response, Server  # noqa: E402
 from support.tls import Certificate  # noqa: E402
@@ -142,10 +142,8 @@ def project(request, repo, vspec, tmp_path_factory, closing):
 
 
 @pytest.fixture
-def app(vspec, make_registry, registry, proxy):
-    """A small spec that stages in a registry of its own, and publishes through `proxy`."""
-    staging = make_registry()
-    vspec.redirect(staging)
+def app(vspec, registry, proxy, tmp_path_factory):
+    """A small spec that stages in a folder, and publishes through `proxy`."""
     vspec.redirect(proxy, "hub.test")
     vspec.env["VSPEC_RETRY_DELAY_MS"] = "1"
-    return App(vspec, staging, registry)
+    return App(vspec, Layouts(tmp_path_factory.mktemp("staging")), registry)

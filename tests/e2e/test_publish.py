@@ -70,9 +70,9 @@ def test_part_of_a_variant_never_goes_out(app, proxy, optional):
     assert not proxy.writes
 
 
-def test_only_not_found_is_absence(app, vspec, closing):
+def test_only_not_found_is_absence(app, vspec, make_registry, closing):
     app.write(image="optional = true")
-    source = closing(Proxy(app.staging))
+    source = closing(Proxy(make_registry()))
     vspec.redirect(source)
     assert app.publish("1.0.0").json["skipped"][0]["image"] == "app"
     for status in (401, 403, 429, 503):
@@ -83,7 +83,7 @@ def test_only_not_found_is_absence(app, vspec, closing):
 
 def test_the_repository_of_a_skipped_variant_need_not_answer(app, proxy):
     app.write(image='variant a { default = true }\n'
-                        'variant b { optional = true  publish = "hub.test/team/later" }')
+                    'variant b { optional = true  publish = "hub.test/team/later" }')
     proxy.fail(None, "/team/later/", 403, "DENIED")
     assert outcomes(app.release("1.0.0", only=lambda entry: entry["variant"] == "a"))
 
@@ -165,7 +165,8 @@ def test_a_handed_digest_that_is_gone_is_no_absence(app, tmp_path):
     assert "is gone" in app.publish("1.0.0", "--digests", gone, status=1).stderr
 
 
-def test_builds_without_tags_are_found_in_their_staging_index(app, vspec, tmp_path):
+def test_builds_without_tags_are_found_in_their_staging_index(app, vspec, make_registry, tmp_path):
+    app.stage_in(make_registry())
     app.write(image=f'stage = "{STAGING}:{{commit}}"')
     built = app.stage("1.0.0", attest=True, only=lambda entry: len(entry["platforms"]) == 1)
     handed = digest_file(tmp_path, {cell: attested(image) for cell, image in built.items()})
@@ -234,8 +235,8 @@ def test_verify_names_the_digests_that_publish_writes(app, vspec, proxy):
 
 def test_required_takes_one_gate_and_names_what_it_leaves(app):
     app.write(image="variant a { default = true  publish_gate = go }  variant b {}\n"
-                        "variant c { optional = true  build_gate = extra }",
-                  more="gate go {}  gate extra {}")
+                    "variant c { optional = true  build_gate = extra }",
+              more="gate go {}  gate extra {}")
     app.stage("1.0.0")
     report = app.publish("1.0.0", "--required", "--gate", "go").json
     assert {tag["variant"] for tag in report["tags"]} == {"a"}
@@ -253,7 +254,8 @@ def test_the_git_tag_must_be_on_the_commit(app, repo):
     app.publish("1.0.0", commit=commit)
 
 
-def test_signatures_and_referrers_travel(app, registry, vspec, tmp_path):
+def test_signatures_and_referrers_travel(app, registry, vspec, make_registry):
+    app.stage_in(make_registry())
     app.write(image=f'stage = "{STAGING}:{{commit}}{{-arch}}"')
     built = app.stage("1.0.0")
     index = vspec.json("index", *app.facts("1.0.0"))["indexes"][0]["digest"]

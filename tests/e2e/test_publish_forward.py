@@ -28,6 +28,17 @@ def test_a_backport_moves_its_own_series(app, versions, candidate):
     assert outcomes(app.release("2.0.2"))["latest"] == "moved"
 
 
+def test_a_series_tag_that_is_a_pinned_tag_stays(app):
+    app.write(tags=SERIES, versions="pep440")
+    app.release("2.0")
+    pinned = app.digest("2.0")
+    assert outcomes(app.release("2.0.1")) == {
+        "2.0.1": "created", "2.0": "held", "2": "moved", "latest": "moved"}
+    app.release("2.1.0")
+    assert app.rollback("2.0.1").json["withdrawn"] == ["2.1.0"]
+    assert app.digest("2.0") == pinned
+
+
 def test_a_local_version_counts_by_its_label(app):
     app.write(versions="pep440")
     app.registry.push(f"{APP}:v1.0.0-dev", make_image())
@@ -99,7 +110,7 @@ def test_latest_is_not_handed_to_part_of_a_release(app, registry):
 
 def test_a_registry_with_only_moving_tags_goes_by_their_images(app):
     app.write(tags='tag "v{version}" if registry == "stage.test"  tag "latest"',
-                  publish=f'["{APP}", "stage.test/archive"]')
+              publish=f'["{APP}", "stage.test/archive"]')
     app.release("2.0.0")
     latest = app.digest("latest")
     app.release("1.0.0")

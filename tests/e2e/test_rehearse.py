@@ -76,7 +76,7 @@ def test_nightlies_age_by_their_date_and_are_pruned(app, vspec, registry, proxy)
 
 def test_a_promotion_rehearses_its_release_first(app, vspec):
     app.write(tags='tag "v{version}"',
-                  more='lane promote { on manual {}  from = release  tag "stable" }')
+              more='lane promote { on manual {}  from = release  tag "stable" }')
     vspec("rehearse", "--lane", "promote")
     app.assert_same("stable", "v1.0.0")
     assert "a stand-in" in app.publish("1.0.0", lane="promote", status=1).stderr

@@ -109,7 +109,7 @@ def test_an_optional_variant_falls_back_or_is_reported(app):
 
 def test_the_mark_reaches_a_repository_that_the_version_has_not(app):
     app.write(image='variant a { default = true }\n'
-                        'variant b { optional = true  publish = "hub.test/team/extra" }')
+                    'variant b { optional = true  publish = "hub.test/team/extra" }')
     app.release("1.0.0")
     app.release("1.1.0", only=only_a)
     app.rollback("1.0.0")
@@ -191,7 +191,8 @@ def test_a_promotion_needs_a_whole_release_of_one_commit(promoting):
     assert "b" * 40 in refusal and commit_of("1.0.0") in refusal
 
 
-def test_a_promotion_can_go_to_another_registry(promoting):
+def test_a_promotion_can_go_to_another_registry(promoting, make_registry):
+    promoting.stage_in(make_registry())
     promoting.path.write_text(promoting.path.read_text().replace(
         "variant a {", 'when lane == promote { publish = "stage.test/public" }  variant a {'))
     promoting.release("1.0.0")

@@ -1,7 +1,10 @@
 """A spec with a staging registry and a destination, for tests of publishing."""
 
 import hashlib
+import json
 
+from support.client import split_ref
+from support.images import descriptor, digest_of
 from support.staging import stage_all
 
 APP = "hub.test/team/app"
@@ -39,15 +42,47 @@ def written_tags(proxy):
             for request in proxy.seen("PUT", "/manifests/(?!sha256:)")]
 
 
+class Layouts:
+    """A folder of OCI layouts to stage in, which costs far less than a registry."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.url = f"oci:{folder}"
+        self._entries = {}
+
+    def push(self, ref, image):
+        repository, tag = split_ref(ref)
+        layout = self.folder / repository
+        (layout / "blobs/sha256").mkdir(parents=True, exist_ok=True)
+        (layout / "oci-layout").write_text('{"imageLayoutVersion": "1.0.0"}')
+        for child in image.children:
+            self.push(repository, child)
+        for blob in [*image.blobs, image.manifest]:
+            (layout / "blobs" / digest_of(blob).replace(":", "/")).write_bytes(blob)
+        entries = self._entries.setdefault(repository, {})
+        entries[tag or image.digest] = {
+            **descriptor(image.media_type, image.manifest),
+            "annotations": {"org.opencontainers.image.ref.name": tag} if tag else {}}
+        (layout / "index.json").write_text(
+            json.dumps({"schemaVersion": 2, "manifests": list(entries.values())}))
+
+
 class App:
     """Each version has a commit of its own, unless a test gives another."""
 
+    _listed = {}  # what `tags` gave, for runs that depend on nothing but the spec
+
     def __init__(self, vspec, staging, registry):
         self.vspec = vspec
-        self.staging = staging
+        self.stage_in(staging)
         self.registry = registry
         self.path = vspec.cwd / "app.vspec"
         self.write()
+
+    def stage_in(self, staging):
+        """`staging` also takes every host that has no redirect of its own."""
+        self.staging = staging
+        self.vspec.redirect(staging)
 
     def write(self, tags=TAGS, arches="[amd64, arm64]", publish=f'"{APP}"', image="", more="",
               versions="semver"):
@@ -60,8 +95,10 @@ class App:
 
     def stage(self, version, commit=None, lane="release", **options):
         """Takes stage_all's options, and returns what it does."""
-        tags = self.vspec.json("tags", *self.facts(version, commit, lane))
-        return stage_all(self.staging, tags, **options)
+        key = (self.path.read_text(), version, commit, lane)
+        if key not in self._listed or "inputs" in key[0] or commit:
+            self._listed[key] = self.vspec.json("tags", *self.facts(version, commit, lane))
+        return stage_all(self.staging, self._listed[key], **options)
 
     def publish(self, version, *args, commit=None, lane="release", **options):
         return self.vspec("publish", *self.facts(version, commit, lane), "--json", *args, **options)
