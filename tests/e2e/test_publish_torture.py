@@ -154,7 +154,9 @@ def reset(proxy, request):
 
 def test_five_faults_in_a_row_are_ridden_out(bench):
     for victim in bench.victims:
-        bench.fault(victim, iter([server_error, too_many, reset, cut, wrong_bytes]))
+        # The last fault is the one after which the request may need no repeat.
+        last = [wrong_bytes, cut] if "/uploads/ID" in victim[0] else [cut, wrong_bytes]
+        bench.fault(victim, iter([server_error, too_many, reset, *last]))
         result = bench.publish(status=None)
         assert (result.returncode, bench.strikes) == (0, 5), f"{victim}: {result}"
         bench.assert_sound(finished=True)
