@@ -33,7 +33,9 @@ static void check_branches(Check *check, const TagRule *rule)
     for (size_t i = 0; i < branches.count; i++) {
         Facts facts = {.branch = branches.items[i],
                        .absent = check->lane->version_command ? 0 : FACT_VERSION};
-        if (condition_evaluate(rule->condition, &facts, NULL) == TRUTH_NO)
+        if (!compiler_spend(check->compiler, rule->span, sample_cost(rule->condition, facts.branch),
+                            0) ||
+            condition_evaluate(rule->condition, &facts, NULL) == TRUTH_NO)
             continue;
         if (!first) {
             first = facts.branch;

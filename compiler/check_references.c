@@ -6,7 +6,8 @@
 /* After this many references a lane's remaining samples are left to the run, which makes the same
  * checks before it writes anything. */
 enum {
-    TRIAL_LIMIT = 100000
+    TRIAL_LIMIT = 150000,
+    STEPS_PER_REFERENCE = 16
 };
 
 typedef struct {
@@ -158,16 +159,34 @@ static void check_caches(Trial *trial)
     }
 }
 
-static size_t lane_size(const Lane *lane)
+/* In references, and their like in conditions. */
+static size_t trial_size(const Lane *lane, const Sample *sample)
 {
     size_t size = 1;
     for (size_t i = 0; i < lane->variants.count; i++) {
         for (size_t j = 0; j < lane->variants.items[i].cells.count; j++) {
             const Cell *cell = &lane->variants.items[i].cells.items[j];
-            size += 1 + cell->publish.count * (1 + cell->tags.count);
+            size_t each = 1 + cell->tags.count;
+            for (size_t k = 0; k < cell->tags.count; k++)
+                each += sample_cost(cell->tags.items[k].condition, sample->facts.branch) /
+                        STEPS_PER_REFERENCE;
+            size += 1 + cell->publish.count * each;
         }
     }
     return size;
+}
+
+/* Keeps the first sample, and as many more as the limit leaves room for. */
+static void fit_samples(Compiler *compiler, const Lane *lane, Samples *samples, size_t *tried)
+{
+    for (size_t i = 0; i < samples->count; i++) {
+        size_t size = trial_size(lane, &samples->items[i]);
+        if (i ? *tried + size > TRIAL_LIMIT
+              : !compiler_spend(compiler, lane->span, size * STEPS_PER_REFERENCE, 0))
+            samples->count = i;
+        else
+            *tried += size;
+    }
 }
 
 /* `ledger` is NULL where there is no other run to compare with. */
@@ -234,16 +253,15 @@ void check_references(Compiler *compiler)
     for (size_t i = 0; i < plan->lanes.count && !compiler->stopped; i++) {
         const Lane *lane = &plan->lanes.items[i];
         Samples samples = samples_of_lane(compiler, &arena, lane);
+        fit_samples(compiler, lane, &samples, &tried);
         if (samples.count && compiler->declared[KEY_LANE].list.items[i]->unclear)
             samples.count = 1;
         else if (samples.count && !versions_are_shared)
             drop_lesser_versions(lane, &samples);
         bool alone =
             plan->lanes.count == 1 && samples.count == 1 && !(lane_facts(lane) & FACT_BRANCH);
-        for (size_t j = 0; j < samples.count && (!j || tried < TRIAL_LIMIT); j++) {
+        for (size_t j = 0; j < samples.count && !compiler->stopped; j++)
             run_trial(compiler, lane, &samples.items[j], alone ? NULL : &ledger);
-            tried += lane_size(lane);
-        }
     }
     ledger_close(&ledger);
     arena_free(&arena);

@@ -196,6 +196,8 @@ static void report_unknown_subject(const Folder *folder, const SyntaxValue *subj
         return;
     Diagnostic *error =
         site_error(folder->site, subject->span, "a condition cannot test `%s`", subject->text);
+    if (!compiler_can_suggest(compiler, subject->text, compiler->axis_names.count))
+        return;
     Strings known = schema_words(compiler->arena, schema_subjects);
     for (size_t i = 0; i < compiler->axis_names.count; i++)
         strings_push(compiler->arena, &known, compiler->axis_names.items[i]);

@@ -2,9 +2,9 @@
 
 #include "plan/ownership.h"
 
-/* Reading tags back is slow, and the first of a large spec stand for the rest. */
+/* Reading a tag back may try every rule, so the first tags of a large spec stand for the rest. */
 enum {
-    READ_BACK_LIMIT = 500
+    READ_BACK_LIMIT = 20000 /* tags times rules */
 };
 
 struct LedgerEntry {
@@ -21,9 +21,12 @@ static bool only_from_tags(const Lane *lane)
     return lane->triggers.count == 1 && lane->triggers.items[0].kind == TRIGGER_TAG;
 }
 
-static bool promotes(const Plan *plan, const Lane *lane, const Lane *source)
+static bool promotes(Compiler *compiler, const Lane *lane, const Lane *source)
 {
-    for (size_t i = 0; lane != source && lane->from && i < plan->lanes.count; i++)
+    const Plan *plan = compiler->plan;
+    for (size_t i = 0; lane != source && lane->from && i < plan->lanes.count &&
+                       compiler_spend(compiler, lane->span, plan->lanes.count / 8, 0);
+         i++)
         lane = plan_lane(plan, lane->from);
     return lane == source;
 }
@@ -56,8 +59,7 @@ static void meet_across_lanes(Compiler *compiler, const LedgerEntry *early, cons
     const Lane *first = early->variant->lane;
     const Lane *second = late->variant->lane;
     bool same = same_variant(early->variant, late->variant);
-    bool promoted =
-        promotes(compiler->plan, first, second) || promotes(compiler->plan, second, first);
+    bool promoted = promotes(compiler, first, second) || promotes(compiler, second, first);
     /* No git tag starts two lanes, so these never have the same version. */
     if (only_from_tags(first) && only_from_tags(second) && !promoted)
         return;
@@ -129,7 +131,7 @@ static void enter(Ledger *ledger, Arena *scratch, const Reference *reference, Le
     kept->text = arena_strdup(&ledger->arena, entry.text);
     table_put(&ledger->arena, &ledger->entries, kept->text, kept);
     if (kept->rule && kept->kind != TAG_STAMPED && !kept->sample->unusual &&
-        ledger->order.count < READ_BACK_LIMIT)
+        ledger->order.count < READ_BACK_LIMIT / ledger->compiler->tag_rules)
         VEC_PUSH(&ledger->arena, &ledger->order, kept);
 }
 
@@ -188,8 +190,7 @@ void ledger_close(Ledger *ledger)
     FactSet facts = 0;
     for (size_t i = 0; ledger->order.count && i < compiler->plan->lanes.count; i++)
         facts |= lane_facts(&compiler->plan->lanes.items[i]);
-    if ((facts & FACT_BRANCH) && ledger->order.count && !compiler->diagnostics->errors &&
-        compiler->tag_rules <= 10 * READ_BACK_LIMIT) {
+    if ((facts & FACT_BRANCH) && ledger->order.count && !compiler->diagnostics->errors) {
         const TagReader *reader =
             tag_reader_new(&ledger->arena, compiler->plan, &ledger->order.items[0]->sample->facts);
         for (size_t i = 0; i < ledger->order.count; i++)

@@ -1,5 +1,7 @@
 #include "compiler/model.h"
 
+#include <string.h>
+
 #include "compiler/phrases.h"
 
 bool compiler_has_error(Compiler *compiler, Span span)
@@ -128,6 +130,13 @@ Strings declared_names(Arena *arena, const Declared *declared)
     for (size_t i = 0; i < declared->list.count; i++)
         strings_push(arena, &names, declared->list.items[i]->name);
     return names;
+}
+
+bool compiler_can_suggest(Compiler *compiler, const char *word, size_t names)
+{
+    size_t length = 8 + strnlen(word, NAME_LENGTH_LIMIT);
+    compiler->comparisons += names * length * length;
+    return compiler->comparisons <= COMPARISON_LIMIT;
 }
 
 void suggest_or_list(Diagnostic *diagnostic, const char *word, const Strings *candidates)

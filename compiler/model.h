@@ -151,6 +151,7 @@ typedef struct {
     uint32_t visits;
     size_t work;
     size_t bytes;
+    size_t comparisons;
     size_t jobs;
     size_t tag_rules;
     bool incomplete; /* a mistake has left something out of the plan */
@@ -187,6 +188,8 @@ Span scope_span_of(const Scope *scope, Key key);
 bool declared_add(Arena *arena, Declared *declared, Scope *scope);
 Strings declared_names(Arena *arena, const Declared *declared);
 
+/* Whether there is still time to compare a word with this many names, for "did you mean". */
+bool compiler_can_suggest(Compiler *compiler, const char *word, size_t names);
 /* Adds "did you mean", or else a list of what there is. */
 void suggest_or_list(Diagnostic *diagnostic, const char *word, const Strings *candidates);
 

@@ -87,6 +87,10 @@ static bool is_axis(const Scope *scope)
 static bool declare_inside(Compiler *compiler, const Scope *parent, Scope *scope)
 {
     if (!scope->name) {
+        size_t triggers = parent->blocks.count - (scope_block(parent, KEY_RETAIN) ? 1 : 0);
+        if (triggers == TRIGGER_LIMIT && scope->key != KEY_RETAIN)
+            compiler_stop(compiler, scope->span, "a lane passes the limit of %d triggers",
+                          TRIGGER_LIMIT);
         bool repeatable = scope->key == KEY_ON_SCHEDULE;
         const Scope *first = repeatable ? NULL : scope_block(parent, scope->key);
         if (first)
@@ -180,14 +184,16 @@ static void report_unknown(Compiler *compiler, unsigned kinds, const char *name,
     for (size_t i = 0; i < COUNT_OF(named_blocks); i++) {
         const Declared *declared = &compiler->declared[named_blocks[i]];
         const Scope *other = table_get(&declared->by_name, name);
-        for (size_t j = 0; (kinds & (1U << i)) && j < declared->list.count; j++)
+        bool wanted =
+            (kinds & (1U << i)) && compiler_can_suggest(compiler, name, declared->list.count);
+        for (size_t j = 0; wanted && j < declared->list.count; j++)
             strings_push(arena, &candidates, declared->list.items[j]->name);
         if (other)
             diagnostic_other(error, other->span, "`%s` is %s", name,
                              phrase_article(arena, schema_names_text(arena, 1U << i, false)));
     }
     suggest_or_list(error, name, &candidates);
-    if (kinds == NAMES_ARCH && !text_closest(name, &candidates))
+    if (kinds == NAMES_ARCH && candidates.count && !text_closest(name, &candidates))
         diagnostic_help(error, "declare it with `arch NAME { platform = \"linux/…\" }`, or use %s",
                         phrase_quoted(arena, &candidates, "or"));
     else if (kinds == NAMES_GATE && !candidates.count)
@@ -224,7 +230,7 @@ bool names_check_variant(Compiler *compiler, const char *axis, const char *name,
     Diagnostic *error =
         axis ? compiler_error(compiler, span, "axis `%s` has no variant `%s`", axis, name)
              : compiler_error(compiler, span, "unknown variant `%s`", name);
-    if (error) {
+    if (error && compiler_can_suggest(compiler, name, variants->list.count)) {
         Strings candidates = declared_names(compiler->arena, variants);
         suggest_or_list(error, name, &candidates);
     }

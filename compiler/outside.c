@@ -65,13 +65,16 @@ static void report_no_variant(Site *site, const Scope *image, const char *name, 
     if (image->puzzling || compiler_has_error(compiler, span))
         return;
     Strings names = {0};
-    for (size_t i = 0; i < image->matrix->choices.count; i++)
+    size_t count = image->matrix->choices.count;
+    if (!compiler_can_suggest(compiler, name, count))
+        count = 1;
+    for (size_t i = 0; i < count; i++)
         if (*image->matrix->choices.items[i].name)
             strings_push(compiler->arena, &names, image->matrix->choices.items[i].name);
     if (*name)
         suggest_or_list(site_error(site, span, "image `%s` has no variant `%s`", image->name, name),
                         name, &names);
-    else if (names.count)
+    else
         diagnostic_help(site_error(site, span, "image `%s` has no default variant", image->name),
                         "name one, as in `image(%s, %s)` or `image(%s, \"{variant}\")`",
                         image->name, names.items[0], image->name);

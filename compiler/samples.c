@@ -48,6 +48,22 @@ static void gather_cases(Cases *cases, const Condition *condition)
         add_case(cases->arena, list, condition->values.items[i]);
 }
 
+static size_t matching_cost(const Strings *patterns, const char *text)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < patterns->count; i++)
+        length += strlen(patterns->items[i]);
+    return 2 * patterns->count + length * (text ? strlen(text) : 0) / 16;
+}
+
+size_t sample_cost(const Condition *condition, const char *branch)
+{
+    size_t cost = condition ? matching_cost(&condition->values, branch) : 0;
+    for (size_t i = 0; condition && i < condition->operands.count; i++)
+        cost += 1 + sample_cost(condition->operands.items[i], branch);
+    return cost;
+}
+
 static const char *overlap(Compiler *compiler, Arena *arena, const char *left, const char *right,
                            Span span)
 {
@@ -79,7 +95,7 @@ static void add_branch(Compiler *compiler, Arena *arena, const Trigger *push, St
                        const char *branch)
 {
     if (!branch ||
-        !compiler_spend(compiler, push->span, (1 + push->branches.count) * strlen(branch), 0))
+        !compiler_spend(compiler, push->span, 8 + matching_cost(&push->branches, branch), 0))
         return;
     if (!push->branches.count || patterns_match(&push->branches, branch))
         strings_add_once(arena, branches, branch);

@@ -21,6 +21,8 @@ const Version *sample_version(Arena *arena, const Plan *plan, const Lane *lane, 
 /* Branches that the trigger admits, chosen so that they tell the condition's cases apart. */
 Strings sample_branches(Compiler *compiler, Arena *arena, const Trigger *push,
                         const Condition *condition);
+/* About the steps that one test of it takes. */
+size_t sample_cost(const Condition *condition, const char *branch);
 /* A text that a pattern from each list matches, or NULL. An empty list stands for all. */
 const char *sample_of_both(Compiler *compiler, Arena *arena, const Strings *left,
                            const Strings *right, Span span);

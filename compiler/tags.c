@@ -1,5 +1,7 @@
 #include "compiler/tags.h"
 
+#include <string.h>
+
 #include "compiler/conditions.h"
 #include "compiler/lane_facts.h"
 #include "compiler/values.h"
@@ -29,6 +31,17 @@ void tags_probe(Site *site, const Rule *rule)
     }
 }
 
+/* A rough figure, for the memory that evaluating it will take. */
+static size_t filled_length(const Template *template)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < template->count; i++) {
+        const TemplatePart *part = &template->parts[i];
+        length += part->text ? strlen(part->text) : COMMIT_DIGITS;
+    }
+    return length;
+}
+
 static bool add_spelling(Site *site, Cell *cell, const Item *item, TagRule *rule)
 {
     Compiler *compiler = site->compiler;
@@ -41,7 +54,10 @@ static bool add_spelling(Site *site, Cell *cell, const Item *item, TagRule *rule
         diagnostic_help(compiler_stop(compiler, item->span,
                                       "this spec passes the limit of %d tag rules", TAG_RULE_LIMIT),
                         "each `tag` counts once for every cell, alias and repository");
-    if (!compiler_spend(compiler, item->span, 1, 2 * sizeof *rule))
+    size_t size = 2 * (sizeof *rule + cell->publish.count * filled_length(&rule->tag));
+    for (size_t i = 0; i < cell->publish.count; i++)
+        size += 2 * filled_length(&cell->publish.items[i]);
+    if (!compiler_spend(compiler, item->span, cell->publish.count, size))
         return false;
     VEC_PUSH(compiler->arena, &cell->tags, *rule);
     return true;

@@ -146,6 +146,9 @@ static void report_unknown_placeholder(Site *site, const SyntaxValue *value,
         compiler_has_error(compiler, span))
         return;
     Diagnostic *error = site_error(site, span, "unknown placeholder `{%s}`", part->text);
+    if (!compiler_can_suggest(compiler, part->text,
+                              compiler->let_names.count + compiler->axis_names.count))
+        return;
     Strings known = schema_words(compiler->arena, schema_placeholders);
     for (size_t i = 0; i < compiler->let_names.count; i++)
         strings_push(compiler->arena, &known, compiler->let_names.items[i]);
@@ -349,8 +352,9 @@ static void report_not_list(Site *site, Key key, const SyntaxValue *written,
         error = value_mismatch(site, key, written, found);
     if (!error || found->kind == SYNTAX_CALL)
         return;
-    if (written->kind != SYNTAX_NAME ||
-        !diagnostic_suggest(error, written->text, &compiler->let_names) || found != written)
+    bool may_be_let = written == found && written->kind == SYNTAX_NAME &&
+                      compiler_can_suggest(compiler, written->text, compiler->let_names.count);
+    if (!may_be_let || !diagnostic_suggest(error, written->text, &compiler->let_names))
         diagnostic_help(
             error, "write `[%s]`",
             source_slice(compiler->arena, compiler->diagnostics->source, written->span));

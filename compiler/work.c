@@ -38,15 +38,6 @@ const char *work_gate(Site *site, Key key)
     return gate ? gate->name : NULL;
 }
 
-Span work_arg_span(Site *site, const char *name)
-{
-    const Rules *rules = site_rules(site, KEY_ARGS);
-    for (size_t i = 0; i < rules->count; i++)
-        if (rules->items[i]->item->key->text == name)
-            return rules->items[i]->item->value->span;
-    return site->at.image->span;
-}
-
 JobSettings work_job_settings(Site *site)
 {
     JobSettings job = {0};

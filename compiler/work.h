@@ -47,8 +47,6 @@ bool work_exists(Site *site);
 /* The names in `needs` or `after`, which are also noted in the lane's needs. */
 Strings work_needs(LaneWork *work, Site *site, Key key);
 const char *work_gate(Site *site, Key key);
-/* Where the argument that wins was written. */
-Span work_arg_span(Site *site, const char *name);
 JobSettings work_job_settings(Site *site);
 
 #endif

@@ -84,30 +84,39 @@ static void read_destinations(LaneWork *work, Site *site, Cell *cell)
         "set `publish` or `stage`, or `push = false` to only build it");
 }
 
-static void check_inputs(Site *site, const Cell *cell)
+static void refuse_command(Site *site, const Cell *cell, Span span)
 {
-    for (size_t i = 0; i < cell->args.count; i++) {
-        if (cell->args.items[i].value.kind != VALUE_COMMAND)
-            continue;
-        if (!cell_has_inputs(cell))
-            return;
-        Diagnostic *error =
-            site_error(site, work_arg_span(site, cell->args.items[i].key),
-                       "`{inputs}` hashes the args before any job runs, so none can be a command");
-        diagnostic_other(error, cell_is_reusable(cell) ? cell->stage_span : cell->span,
-                         "the hash is used here");
-    }
+    Diagnostic *error = site_error(
+        site, span, "`{inputs}` hashes the args before any job runs, so none can be a command");
+    diagnostic_other(error, cell_is_reusable(cell) ? cell->stage_span : cell->span,
+                     "the hash is used here");
 }
 
-static void note_images(LaneWork *work, Site *site, const Cell *cell, size_t index)
+/* The args are in the order of their rules, less those at fault. `index` is the cell's place in its
+ * variant. */
+static void review_args(LaneWork *work, Site *site, const Cell *cell, size_t index)
 {
-    for (size_t i = 0; i < cell->args.count; i++) {
+    const Rules *rules = NULL;
+    bool hashed = false;
+    for (size_t i = 0, rule = 0; i < cell->args.count; i++) {
         const Entry *arg = &cell->args.items[i];
-        if (arg->value.kind != VALUE_IMAGE)
+        if (arg->value.kind != VALUE_IMAGE && arg->value.kind != VALUE_COMMAND)
             continue;
-        Base base = {work->lane->variants.count, index, &arg->value, work_arg_span(site, arg->key)};
-        VEC_PUSH(work->compiler->arena, &work->bases, base);
-        work->compiler->bytes += 2 * sizeof base;
+        if (!rules) {
+            rules = site_rules(site, KEY_ARGS);
+            hashed = cell_has_inputs(cell);
+        }
+        while (rule < rules->count && rules->items[rule]->item->key->text != arg->key)
+            rule++;
+        if (rule == rules->count)
+            return;
+        Base base = {work->lane->variants.count, index, &arg->value,
+                     rules->items[rule]->item->value->span};
+        if (arg->value.kind == VALUE_COMMAND && hashed)
+            refuse_command(site, cell, base.span);
+        else if (arg->value.kind == VALUE_IMAGE &&
+                 compiler_spend(work->compiler, base.span, 16, 8 * sizeof base))
+            VEC_PUSH(work->compiler->arena, &work->bases, base);
     }
 }
 
@@ -167,8 +176,7 @@ static void add_cell(LaneWork *work, const Point *at, Variant *variant, Agreemen
     agree(&site, variant, &cell, agreement);
     compiler->incomplete |= site.faults > 0;
     read_build(work, &site, &cell);
-    check_inputs(&site, &cell);
-    note_images(work, &site, &cell, variant->cells.count);
+    review_args(work, &site, &cell, variant->cells.count);
     if (!variant->cells.capacity) {
         variant->cells.capacity = compiler->arches.count;
         variant->cells.items = arena_array(compiler->arena, compiler->arches.count, sizeof cell);

@@ -341,11 +341,13 @@ def axes(count, variants, body=""):
     (repeat(70, "let a@ = a%") + "let a70 = x", "target = a0", "64 levels"),
     ('let a0 = "0123456789"\n' + repeat(40, 'let a% = "{a@}{a@}"'), "target = a40", "64 KiB"),
     ("let a0 = [x]\n" + repeat(40, "let a% = a@ + a@"), "inputs = a40", "1000 items"),
-    (f"let big = '{'x' * 60_000}'", axes(2, 30) + "args { A = big  B = big }", "64 MiB"),
+    (f"let big = '{'x' * 60_000}'", axes(2, 30) + "args { A = big  B = big  C = big }",
+     "128 MiB"),
     ("", axes(5, 10), "20000 cells"),
     ("", axes(17, 1), "16 axes"),
     ("", axes(5, 1, "aliases = [a, b, c]"), "256 spellings"),
     (repeat(256, "lane l@ { on manual {} }"), "", "256 lanes"),
+    ("lane l {" + 'on schedule { cron = "0 0 * * *" }' * 33 + "}", "", "32 triggers"),
     ("", f"variant {'v' * 201} {{}}", "200 bytes"),
 ], ids=lambda value: value if re.fullmatch(r"\d+ \w+", value) else "")
 def test_past_a_limit_the_one_error_names_it(vspec, tmp_path, top, body, limit):
