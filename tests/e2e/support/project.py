@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 from support import ROOT
-from support.buildah import add_busybox
 from support.buildkite.agent import AgentBuild
 from support.buildkite.pipeline import Pipeline
 from support.github.act import ActRun
@@ -52,13 +51,12 @@ class Project:
         """Commits the spec of that name under specs/, with its stand-in project."""
         shutil.copytree(ROOT / "tests" / "e2e" / "projects" / name, self.repo.path,
                         dirs_exist_ok=True)
-        add_busybox(self.repo.path)
         return self._compile({f"{name}.vspec": spec or real_spec(name)})
 
     def write(self, spec, files=None, ci_settings=""):
         """Commits a small spec, which needs no `buildkite` or `github` block."""
         return self._compile({"app.vspec": spec + CI_BLOCKS.format(ci_settings),
-                              "Dockerfile": "FROM scratch\nCOPY Dockerfile /\n", **(files or {})})
+                              "Dockerfile": "FROM scratch\nLABEL built=yes\n", **(files or {})})
 
     def _compile(self, files):
         self.repo.write(files)
@@ -130,6 +128,11 @@ class BuildkiteRun(_Run):
             self.build.retry(key)
         return self
 
+    def replace_handed(self, old, new):
+        """Changes what the finished jobs have handed on."""
+        self.build.meta_data = {key: value.replace(old, new)
+                                for key, value in self.build.meta_data.items()}
+
     def _jobs(self, state):
         return {job for job, key in self._keys.items() if self.build.states[key] == state}
 
@@ -180,6 +183,12 @@ class GitHubRun(_Run):
     def retry(self):
         self.act.rerun_failed()
         return self
+
+    def replace_handed(self, old, new):
+        for steps in self.act.step_outputs.values():
+            for step in steps.values():
+                step["outputs"] = {key: value.replace(old.encode().hex(), new.encode().hex())
+                                   for key, value in step["outputs"].items()}
 
     def _jobs(self, result):
         return {job for job in self.act.with_result(result) if not job.startswith("gate-")}

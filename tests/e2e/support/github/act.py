@@ -30,6 +30,8 @@ class ActRun:
     act knows no reviewers, so a job with an environment runs at once, as it does on GitHub when
     the environment is unprotected; `api.reviews` is what the API says of them. `results`, `logs`
     and `summaries` are by job id. The logs are not masked, so a leak shows.
+
+    Unlike GitHub, act evaluates `${{ }}` a second time in the values of environment variables.
     """
 
     def __init__(self, path, event, repo, folder, env, secrets=None, variables=None):
@@ -45,7 +47,7 @@ class ActRun:
         self.results = {}
         self.logs = defaultdict(str)
         self.summaries = defaultdict(str)
-        self._step_outputs = defaultdict(dict)
+        self.step_outputs = defaultdict(dict)
         self._attempt = 0
         self._commit = repo.head
         self._sha = self._merge_commit() if event.kind == "pull_request" else repo.head
@@ -83,7 +85,7 @@ class ActRun:
 
     def _finished(self, name):
         job = self.workflow.jobs[name]
-        steps = {"steps": self._step_outputs[name]}
+        steps = {"steps": self.step_outputs[name]}
         return {"runs-on": job["runs-on"], "steps": [{"run": "true"}],
                 "outputs": {key: fill(text, steps) for key, text in job.get("outputs", {}).items()}}
 
@@ -139,8 +141,9 @@ class ActRun:
         if "jobResult" in entry:
             self.results[name] = entry["jobResult"]
         if entry.get("command") == "set-output":
-            step = self._step_outputs[name].setdefault(entry["stepID"][0], {"outputs": {}})
+            step = self.step_outputs[name].setdefault(entry["stepID"][0], {"outputs": {}})
             step["outputs"][entry["name"]] = entry["arg"]
         if entry.get("command") == "summary":
             self.summaries[name] += entry["content"]
-        self.logs[name] += entry["msg"].removesuffix("\n") + "\n"
+        if entry.get("raw_output") or entry["level"] != "info":
+            self.logs[name] += entry["msg"].removesuffix("\n") + "\n"
