@@ -46,7 +46,8 @@ def write_download(project, server, content, suffix=""):
 
 
 def write_git(project, path, commit):
-    project.write(f'project app {{ vspec {{ git = "file://{path}"  commit = "{commit}" }} }}' + LANE)
+    source = f'git = "file://{path}"  commit = "{commit}"'
+    project.write("project app { vspec { " + source + " } }" + LANE)
 
 
 def as_archive(program):

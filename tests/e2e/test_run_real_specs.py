@@ -88,7 +88,8 @@ def test_vllm_nightly(project, hub):
 
     assert not run.held
     kept = [f"docker.io/{ref} linux/amd64" for ref in old[1:]]
-    assert hub.listing("docker.io") == sorted(expected_tags("vllm.nightly", commit) + kept)
+    assert hub.listing("docker.io") == sorted(expected_tags("vllm.nightly", commit) + kept), \
+        run.logs["prune"]
     labels = labels_of(hub, f"{OPENAI}:cu129-nightly", "linux/arm64")
     assert (labels[REVISION], labels["test.cuda"]) == (commit, "12.9.1")
     assert f"indexed the wheels of {commit}" in run.logs["step-wheel-index"]
