@@ -16,7 +16,7 @@ from support.server import Response, Server
 pytestmark = pytest.mark.usefixtures("buildah")
 
 LANE = """
-lane main { on push {}  tag "edge" }
+lane main { on push { branches = ["main"] }  tag "edge" }
 image app { publish = "registry.invalid/app" }
 """
 

@@ -24,7 +24,7 @@ def hub(make_registry, vspec, registry):
     """Stands for Docker Hub, and `registry` for the staging registry."""
     hub = make_registry()
     vspec.redirect(registry, "public.ecr.aws")
-    vspec.redirect(hub, "docker.io")
+    vspec.redirect(f"distribution+{hub.url}", "docker.io")
     return hub
 
 
