@@ -98,6 +98,7 @@ def test_from_git_at_the_pinned_commit(project, registry, env, tmp_path_factory,
     assert list(registry.snapshot()) == ["app:edge"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("project", [GitHubRun], ids=["github"], indirect=True)
 def test_from_the_real_sources(project, registry, env, tmp_path_factory):
     source = Repository(tmp_path_factory.mktemp("source"), env)

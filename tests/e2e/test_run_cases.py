@@ -104,6 +104,37 @@ def test_an_optional_image_follows_its_release_whole(project, redirected):
     assert redirected.snapshot("team/app") == released
 
 
+def test_a_promotion_tags_what_an_earlier_run_published(project, redirected):
+    project.write(PROJECT + IMAGE + """
+        gate ship {}
+        lane candidate { on tag { patterns = ["v*"] }  tag "{version}-candidate" }
+        lane release { on release {}  from = candidate  publish_gate = ship  tag "{version}" }
+    """)
+    project.repo.tag("v1.2.0")
+    project.start(Event("tag", tag="v1.2.0")).succeeded()
+    digest = redirected.digest("team/app:1.2.0-candidate")
+
+    # Buildkite has no release event, so there a person starts the lane and gives the version.
+    run = project.start(Event("release", tag="v1.2.0")) if project.on_github \
+        else project.start(MANUAL, "release", "1.2.0")
+    assert digest in run.succeeded().notes
+    assert redirected.tags("team/app") == ["1.2.0-candidate"]
+
+    run.approve("ship").succeeded()
+    assert redirected.digest("team/app:1.2.0") == digest
+
+
+def test_a_version_command_runs_once_and_sees_the_tags(project, env):
+    project.repo.commit()
+    project.repo.tag("v1.2.0")
+    project.write(PROJECT + """
+        lane main { on push {}  version = command('echo >> ~/calls; git describe --abbrev=0') }
+        step show { run = 'echo "[$VSPEC_VERSION]"' }
+    """)
+    assert "[1.2.0]" in project.start(PUSH).succeeded().logs["step-show"]
+    assert Path(env["HOME"], "calls").read_text() == "\n"
+
+
 def test_the_commit_is_the_one_checked_out(project, redirected):
     # Here GITHUB_SHA names a merge commit, and BUILDKITE_COMMIT is HEAD.
     commit = project.write(PROJECT + IMAGE + 'lane pr { on pull_request {}  tag "{pr}-{commit}" }')

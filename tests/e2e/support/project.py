@@ -215,7 +215,8 @@ class GitHubRun(_Run):
         return "\n".join(self.act.summaries.values())
 
     def shown(self, job):
-        return [fill(self.act.workflow.jobs[job]["name"], {})]
+        workflow = self.act.workflow
+        return [fill(workflow.jobs[job]["name"], {"github": workflow.context(self.act.event)})]
 
     def close(self):
         self.act.close()
