@@ -11,7 +11,6 @@
 enum {
     HEADERS_LIMIT = 256 * 1024,
     ERROR_BODY_LIMIT = 64 * 1024,
-    STREAM_BUFFER_SIZE = 128 * 1024,
     /* A registry may need minutes to move a large blob into its storage. */
     COMMIT_PATIENCE = 10
 };
@@ -234,7 +233,7 @@ static void set_connection(Exchange *exchange, const Url *url)
         curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
         curl_easy_setopt(handle,
                          exchange->request->upload ? CURLOPT_UPLOAD_BUFFERSIZE : CURLOPT_BUFFERSIZE,
-                         (long)STREAM_BUFFER_SIZE);
+                         (long)pipe_block_size(pipe_of(exchange)));
     } else if (url->secure) {
         curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
     }

@@ -4,7 +4,10 @@
 #include <string.h>
 
 enum {
-    PIPE_CAPACITY = 192 * 1024,
+    /* Many small blobs move at once, and only large ones gain from large blocks. */
+    LARGE_BLOCK_FROM = 1 << 20,
+    LARGE_BLOCK_SIZE = 96 * 1024,
+    SMALL_BLOCK_SIZE = 16 * 1024,
     FILE_BLOCK_SIZE = 64 * 1024
 };
 
@@ -51,9 +54,14 @@ bool pipe_has_failed(const Pipe *pipe)
     return pipe->state == PIPE_DAMAGED || pipe->state == PIPE_BROKEN;
 }
 
+size_t pipe_block_size(const Pipe *pipe)
+{
+    return pipe->size < LARGE_BLOCK_FROM ? SMALL_BLOCK_SIZE : LARGE_BLOCK_SIZE;
+}
+
 bool pipe_has_room(const Pipe *pipe)
 {
-    return pipe->waiting.length < PIPE_CAPACITY;
+    return pipe->waiting.length < pipe_block_size(pipe);
 }
 
 void pipe_write(Pipe *pipe, const char *bytes, size_t length)

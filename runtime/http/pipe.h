@@ -39,6 +39,8 @@ void pipe_close(Pipe *pipe);
 void pipe_break(Pipe *pipe, const char *reason);
 bool pipe_has_failed(const Pipe *pipe);
 
+/* About how much it buffers, and so how much each end should move at a time. */
+size_t pipe_block_size(const Pipe *pipe);
 bool pipe_has_room(const Pipe *pipe);
 void pipe_write(Pipe *pipe, const char *bytes, size_t length);
 /* Says that nothing more will come in. */

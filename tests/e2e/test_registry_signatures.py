@@ -1,6 +1,7 @@
 """Signatures and referrers travel with their images."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -9,6 +10,7 @@ from support.images import OCI_INDEX, Image, descriptor, make_image
 from support.proxy import Proxy
 from support.server import Response
 from support.shipment import APP, STAGE, Shipment
+from support.tools import tool
 
 
 @pytest.fixture
@@ -113,3 +115,31 @@ def test_a_signature_that_cannot_be_read_stops_the_release(shipment, registry, s
     source.fail("GET", r"\.sig$", 500)
     assert ".sig" in shipment.publish(registry, source=source, status=1).stderr
     assert registry.snapshot() == {}
+
+
+@pytest.fixture(scope="module")
+def cosign(tmp_path_factory, make_env):
+    """Real cosign with a key of its own, and no transparency log."""
+    folder = tmp_path_factory.mktemp("cosign")
+    env = {**make_env(), "COSIGN_PASSWORD": ""}
+
+    def run(*args):
+        return subprocess.run([tool("cosign"), *args], cwd=folder, env=env, capture_output=True,
+                              text=True)
+
+    assert run("generate-key-pair").returncode == 0
+    return run
+
+
+@pytest.mark.parametrize("as_referrer", ["false", "true"])
+def test_cosign_verifies_what_was_published(shipment, registry, cosign, as_referrer):
+    signed, unsigned = shipment.images
+    common = ["--allow-http-registry", f"--new-bundle-format={as_referrer}"]
+    done = cosign("sign", *common, "--key=cosign.key", "--yes", "--use-signing-config=false",
+                  "--tlog-upload=false", f"{shipment.source.host}/{STAGE}@{signed.digest}")
+    assert done.returncode == 0, done.stderr
+    shipment.publish(registry)
+    verify = ["verify", *common, "--key=cosign.pub", "--insecure-ignore-tlog"]
+    done = cosign(*verify, f"{registry.host}/{APP}@{signed.digest}")
+    assert done.returncode == 0, done.stderr
+    assert cosign(*verify, f"{registry.host}/{APP}@{unsigned.digest}").returncode != 0
