@@ -1,5 +1,6 @@
 #include "runtime/http/trust.h"
 
+#include <curl/curl.h>
 #include <string.h>
 
 #include "runtime/http/credentials.h"
@@ -30,6 +31,19 @@ static bool add_client(Arena *arena, const char *path, Trust *trust, Error *erro
            FAIL(error, "the client certificate %s has no key at %s", path, trust->key);
 }
 
+/* Private authorities take the place of libcurl's bundle, though not of its folder. */
+static const char *displaced_bundle(void)
+{
+    const char *bundle = trust_bundle_from_env();
+#if LIBCURL_VERSION_NUM >= 0x074600
+    const curl_version_info_data *build = curl_version_info(CURLVERSION_NOW);
+    if (!bundle && build->age >= CURLVERSION_SEVENTH && !build->capath && build->cainfo &&
+        file_exists(build->cainfo))
+        bundle = build->cainfo;
+#endif
+    return bundle;
+}
+
 static bool load_folder(Arena *arena, const char *folder, Trust *trust, Error *error)
 {
     Strings names = {0};
@@ -44,7 +58,8 @@ static bool load_folder(Arena *arena, const char *folder, Trust *trust, Error *e
             !add_client(arena, path, trust, error))
             return false;
     }
-    return true;
+    const char *bundle = trust->authorities ? displaced_bundle() : NULL;
+    return !bundle || add_authority(arena, bundle, trust, error);
 }
 
 bool trust_load(Arena *arena, const char *host, Trust *trust, Error *error)

@@ -6,7 +6,7 @@
 
 struct Trust {
     bool has_folder;
-    const char *authorities;    /* PEM, from every *.crt; NULL for none */
+    const char *authorities;    /* PEM: every *.crt, then the usual ones; or NULL */
     const char *authority_file; /* the first of those */
     const char *certificate;    /* the path of a client certificate, or NULL */
     const char *key;

@@ -105,6 +105,13 @@ def registry(make_registry):
     return make_registry()
 
 
+@pytest.fixture(scope="module")
+def shared_registry(tmp_path_factory):
+    """For tests that do not mind what others of their file have left in it."""
+    with contextlib.closing(Registry(tmp_path_factory.mktemp("registry"))) as shared:
+        yield shared
+
+
 @pytest.fixture
 def proxy(registry, closing):
     """In front of `registry`."""

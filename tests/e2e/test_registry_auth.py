@@ -13,6 +13,7 @@ from support.dialects import BLOB, UPLOADS, redirect_blobs, storage_handler, upl
 from support.proxy import Proxy, registry_error
 from support.server import Response, Server
 from support.shipment import APP, LARGE, Shipment, docker_login
+from support.tls import Certificate
 from support.tokens import TokenServer
 
 PASSWORD = "s3cret:with colon"
@@ -21,8 +22,8 @@ BASIC = {"WWW-Authenticate": 'Basic realm="test"'}
 
 
 @pytest.fixture
-def shipment(vspec, make_registry):
-    return Shipment(vspec, make_registry()).stage()
+def shipment(vspec, shared_registry):
+    return Shipment(vspec, shared_registry).stage()
 
 
 @pytest.fixture
@@ -81,6 +82,18 @@ def test_tokens_over_tls_are_few_and_cover_mounts(vspec, shipment, make_registry
     shipment.assert_arrived(registry, "acme/copy")
     scopes = [request.query["scope"] for request in tokens.requests]
     assert len(scopes) <= 4 and any(len(asked) == 2 for asked in scopes)
+
+
+def test_a_private_authority_adds_to_the_usual_ones(vspec, shipment, registry, certificate,
+                                                    closing, tmp_path):
+    private = Certificate(tmp_path)
+    front = closing(Proxy(registry, certificate=private))
+    storage = closing(Server(storage_handler(registry), certificate))
+    upload_elsewhere(front, storage)
+    shutil.copy(private.path, certificates_folder(vspec, front))
+    shipment.publish(front, env={"SSL_CERT_FILE": certificate.path})
+    shipment.assert_arrived(registry)
+    assert storage.requests
 
 
 def test_a_certificate_for_another_name_is_refused(vspec, shipment, closing, certificate):

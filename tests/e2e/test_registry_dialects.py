@@ -42,6 +42,20 @@ def test_each_blob_moves_once_and_is_mounted_after_that(shipment, registry, prox
     assert proxy.connections < len(proxy.requests)
 
 
+def test_no_tag_moves_before_every_registry_has_its_content(shipment, registry, make_registry,
+                                                            closing):
+    mirror = closing(Proxy(make_registry()))
+    mirror.fail("PUT", UPLOADS, 403, "DENIED")
+    shipment.write_spec([f"dest.test/{APP}", f"mirror.test/{APP}"])
+    redirect = ("--redirect", f"mirror.test={mirror.url}")
+    assert "mirror.test" in shipment.stage().publish(registry, *redirect, status=1).stderr
+    assert registry.snapshot() == {}
+    mirror.clear()
+    shipment.publish(registry, *redirect)
+    shipment.assert_arrived(registry)
+    shipment.assert_arrived(mirror.upstream)
+
+
 def test_within_one_registry_nothing_is_uploaded(vspec, registry, proxy):
     shipment = Shipment(vspec, registry).stage([LARGE])
     shipment.publish(proxy, source=proxy)

@@ -17,8 +17,8 @@ ATTEMPTS = 6
 
 
 @pytest.fixture
-def shipment(vspec, make_registry):
-    return Shipment(vspec, make_registry()).stage([LARGE])
+def shipment(vspec, shared_registry):
+    return Shipment(vspec, shared_registry).stage([LARGE])
 
 
 @pytest.fixture

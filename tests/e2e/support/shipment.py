@@ -31,7 +31,7 @@ def noise(size, seed=0):
     return random.Random(seed).randbytes(size)
 
 
-LARGE = noise(1100_000)  # past the size at which a blob is looked for with HEAD
+LARGE = noise(1_060_000)  # past the size at which a blob is looked for with HEAD
 
 
 def docker_login(vspec, server, user=None, password=None, **entry):
@@ -46,6 +46,8 @@ def docker_login(vspec, server, user=None, password=None, **entry):
 
 class Shipment:
     """Stages two arches in `source`, and publishes them to `dest.test/acme/app`."""
+
+    _staged = {}  # by version: every spec here stages the same
 
     def __init__(self, vspec, source):
         self.vspec = vspec
@@ -67,7 +69,9 @@ class Shipment:
         """Each image has the `shared` layers and one of its own."""
         self.version = version
         self.images = []
-        for entry in self.vspec.json("tags", *self.facts)["staged"]:
+        if version not in self._staged:
+            self._staged[version] = self.vspec.json("tags", *self.facts)["staged"]
+        for entry in self._staged[version]:
             platform = entry["platforms"][0]
             self.images.append(make_image(platform, entry["labels"], [*shared, platform]))
             self.source.push(entry["ref"], self.images[-1])
