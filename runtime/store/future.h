@@ -8,12 +8,12 @@
 typedef struct Future Future;
 
 /* Has `done` called, from the loop, with the reply of the work that `key` names. The first caller
- * gets the future, and must start that work with future_resolve as its callback; later ones get
- * NULL. The key is copied. */
+ * gets the future, and must start that work with future_resolve as its callback and the future as
+ * its context; later ones get NULL. The key is copied. */
 Future *future_await(Store *store, Table *futures, const char *key, ReplyDone done, void *context);
-void future_resolve(const Reply *reply, void *future);
+void future_resolve(const Reply *reply, void *context);
 /* The same, but anything other than success is forgotten, so the next caller starts afresh. */
-void future_resolve_or_forget(const Reply *reply, void *future);
+void future_resolve_or_forget(const Reply *reply, void *context);
 void future_forget(Table *futures, const char *key);
 /* Records a reply without any work, unless the key is known. */
 void future_preset(Store *store, Table *futures, const char *key, const Reply *reply);
@@ -25,7 +25,7 @@ typedef struct Join Join;
 Join *join_new(Store *store, ReplyDone done, void *context);
 /* Expects one more, and returns the join as the context for join_arrive. */
 Join *join_add(Join *join);
-void join_arrive(const Reply *reply, void *join);
+void join_arrive(const Reply *reply, void *context);
 void join_leave(Join *join);
 
 /* A failure whose text lives in the store's arena. */

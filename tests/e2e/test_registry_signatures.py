@@ -110,6 +110,16 @@ def test_from_the_fallback_tag_to_the_referrers_api(shipment, registry, proxy):
     assert registry.tags(APP) == ["latest", "v1.0.0"]
 
 
+def test_a_referrer_with_an_empty_blob(shipment, registry):
+    image = shipment.images[0]
+    empty = referrer(image, "empty")
+    manifest = {**json.loads(empty.manifest), "layers": [descriptor("text/plain", b"")]}
+    empty = Image(empty.media_type, json.dumps(manifest).encode(), [empty.blobs[0], b""])
+    list_under_fallback_tag(shipment.source, STAGE, image, [empty])
+    shipment.publish(registry)
+    assert fallback_entries(registry, image) == [dialects.referrer_entry(empty)]
+
+
 def test_a_signature_that_cannot_be_read_stops_the_release(shipment, registry, source):
     shipment.source.push(f"{STAGE}:{tag_of(shipment.images[0], '.sig')}", make_image())
     source.fail("GET", r"\.sig$", 500)
