@@ -211,7 +211,8 @@ static bool changed_a_tag(const Report *report)
     bool changed = report->marks.count > 0;
     for (size_t i = 0; !changed && i < report->tags.count; i++) {
         const ReportedTag *tag = &report->tags.items[i];
-        changed = tag->outcome == OUTCOME_FAILED || !text_equal(tag->old_digest, tag->digest);
+        changed = tag->outcome == OUTCOME_CREATED || tag->outcome == OUTCOME_MOVED ||
+                  tag->outcome == OUTCOME_FAILED;
     }
     return changed && !report->run->options.dry_run;
 }
@@ -225,7 +226,7 @@ static const char *summarize(const Report *report)
     size_t faults = report->errors.count;
     if (report->idle)
         return arena_format(arena, "nothing to %s: %s", report->command, report->idle);
-    if (faults && (counts[OUTCOME_PLANNED] || !changed_a_tag(report)))
+    if (faults && !changed_a_tag(report))
         return arena_format(arena, "%zu fault%s, and no tag was changed", faults,
                             text_plural(faults));
 

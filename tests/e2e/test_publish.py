@@ -1,6 +1,5 @@
 """What publish checks, what it writes, and in which order."""
 
-import json
 import time
 
 import pytest
@@ -8,10 +7,9 @@ import pytest
 from support.images import (DOCKER_LIST, OCI_INDEX, attested, descriptor, make_attestation,
                             make_image, make_index)
 from support.proxy import Proxy, registry_error
-from support.releases import APP, commit_of, outcomes, written_tags
+from support.releases import APP, STAGING, commit_of, digest_file, outcomes, written_tags
 from support.server import Response
 
-STAGING = "stage.test/staging/app"
 AMD64 = ("app", "", "linux/amd64")
 ARM64 = ("app", "", "linux/arm64")
 REVISION = "org.opencontainers.image.revision"
@@ -19,16 +17,6 @@ REVISION = "org.opencontainers.image.revision"
 
 def only_amd64(entry):
     return entry["platforms"] == ["linux/amd64"]
-
-
-def digest_file(tmp_path, built, repository=STAGING, **fields):
-    path = tmp_path / "digests.json"
-    path.write_text(json.dumps({"format": 1, "builds": [
-        {"image": image, "variant": variant, "arch": platform.split("/")[1],
-         "repository": repository, "digest": staged.digest,
-         **{name: value.format(arch=platform.split("/")[1]) for name, value in fields.items()}}
-        for (image, variant, platform), staged in built.items()]}))
-    return path
 
 
 def test_an_index_holds_only_this_release(app, registry):
@@ -133,6 +121,8 @@ def test_images_that_are_not_this_runs_are_refused(app, proxy, vspec):
         app.stage("1.0.0", labels={**good, **labels})
         errors = app.publish("1.0.0", status=1).json["errors"]
         assert len(errors) == 2 and all(complaint in error for error in errors)
+
+    assert vspec("verify", *app.facts("1.0.0"), status=1).stdout == ""
 
     built = app.stage("1.0.0", labels=good)
     vspec("verify", *app.facts("1.0.0"))

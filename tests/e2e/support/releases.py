@@ -8,6 +8,7 @@ from support.images import descriptor, digest_of
 from support.staging import stage_all
 
 APP = "hub.test/team/app"
+STAGING = "stage.test/staging/app"
 
 SPEC = """\
 project app {{ versions = {versions} }}
@@ -29,6 +30,17 @@ TAGS = 'tag "v{version}{-arch}{-variant}"  tag "latest{-arch}{-variant}" if vers
 
 def commit_of(name):
     return hashlib.sha1(name.encode()).hexdigest()
+
+
+def digest_file(folder, built, repository=STAGING, **fields):
+    """What `build --json` would have printed for what stage_all returned."""
+    path = folder / "digests.json"
+    path.write_text(json.dumps({"format": 1, "builds": [
+        {"image": image, "variant": variant, "arch": platform.split("/")[1],
+         "repository": repository, "digest": staged.digest,
+         **{name: value.format(arch=platform.split("/")[1]) for name, value in fields.items()}}
+        for (image, variant, platform), staged in built.items()]}))
+    return path
 
 
 def outcomes(report):
