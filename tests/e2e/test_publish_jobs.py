@@ -28,7 +28,7 @@ class Workflow:
         """Starts a run at a new commit, and returns the option that hands on its builds."""
         commit = self.repo.commit({name: name})
         (self.home / "output").write_text("")
-        self.job("start")
+        self.job("start", VSPEC_NEEDS=None)
         facts = (self.home / "output").read_text().strip().partition("=")[2]
         self.env["VSPEC_NEEDS"] = json.dumps(
             {"start": {"result": "success", "outputs": {"facts": facts}}})
