@@ -59,11 +59,13 @@ static Status run_work(const Invocation *call, Work work)
     if (status != STATUS_DONE)
         return status;
 
-    /* In a pipeline, the first job has checked the git tag. */
+    /* In a pipeline, the first job has checked the git tag, and builds hand their hashes on. The
+     * inputs of another job's variants may be artifacts that this one lacks. */
+    MissingInputs missing = run.in_pipeline ? MISSING_INPUTS_UNFILLED : MISSING_INPUTS_FAIL;
     Error error;
     Outputs outputs = {0};
     if (!run.no_push &&
-        (!run_outputs(&run, MISSING_INPUTS_FAIL, &outputs, &error) ||
+        (!run_outputs(&run, missing, &outputs, &error) ||
          (!run.in_pipeline && !run_check_git_tag(&run, &run.lane->git_tag, &error))))
         return run_failed(call, &run, &error);
     Store *store = session_open(&run, NULL, &error);

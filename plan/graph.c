@@ -227,5 +227,14 @@ Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *pla
                   circular->id);
         return NULL;
     }
+    const Job *blocking = graph_find_blocking_build(arena, graph);
+    if (blocking) {
+        *place = blocking->span;
+        error_set(error,
+                  "in lane `%s`, `%s` is optional, but required variants cannot go out while its "
+                  "gate `%s` is shut",
+                  lane->name, variant_title(arena, blocking->optional), blocking->gate->name);
+        return NULL;
+    }
     return graph;
 }

@@ -77,8 +77,8 @@ typedef VEC(const Graph *) Graphs;
 
 /* How many jobs graph_of_lane would give, at a cost that is linear in them. */
 size_t graph_job_count(const Plan *plan, const Lane *lane);
-/* NULL when there are too many jobs, or they wait for each other in a circle. `place` is then
- * where to say so. */
+/* NULL when there are too many jobs, they wait for each other in a circle, or an optional
+ * variant's gate would hold the required ones back. `place` is then where to say so. */
 Graph *graph_of_lane(Arena *arena, const Plan *plan, const Lane *lane, Span *place, Error *error);
 
 /* The edge from `job` to `earlier`, or NULL. */
@@ -92,6 +92,10 @@ const char *graph_identifier(Arena *arena, Table *taken, const char *wanted, siz
 
 /* The job's command line, from "vspec" on, as plan/protocol.h states it. */
 Strings job_command(Arena *arena, const Graph *graph, const Job *job, const char *plan_path);
+
+/* From the root: where a step's job leaves its artifacts, and a publish job its report. */
+const char *task_archive(Arena *arena, const Task *task);
+const char *job_report_path(Arena *arena, const char *id);
 
 /* What a job takes from outside. */
 typedef struct {

@@ -132,28 +132,18 @@ static void wait_for_names(const Linker *linker, Job *job, const Strings *names,
     }
 }
 
-static void wait_for_images(const Linker *linker, Job *job, const Entries *entries)
-{
-    for (size_t i = 0; job->cell && i < entries->count; i++)
-        if (entries->items[i].value.kind == VALUE_IMAGE)
-            wait_for(linker, job, builds_cell, cell_dependency(job->cell, &entries->items[i].value),
-                     EDGE_NEEDS);
-}
-
 static void link_build(const Linker *linker, Job *job)
 {
     wait_for_names(linker, job, &job->cell->needs, EDGE_NEEDS);
-    wait_for_images(linker, job, &job->cell->args);
-    wait_for_images(linker, job, &job->cell->labels);
-    wait_for_images(linker, job, &job->cell->secrets);
-    wait_for_images(linker, job, &job->settings->env);
+    CellList bases = cell_dependencies(linker->arena, job->cell);
+    for (size_t i = 0; i < bases.count; i++)
+        wait_for(linker, job, builds_cell, bases.items[i], EDGE_NEEDS);
 }
 
 static void link_task(const Linker *linker, Job *job)
 {
     if (job->cell)
         wait_for(linker, job, builds_cell, job->cell, EDGE_NEEDS);
-    wait_for_images(linker, job, &job->settings->env);
     wait_for_names(linker, job, &job->task->needs, EDGE_NEEDS);
     wait_for_names(linker, job, &job->task->after, job->kind == JOB_TEST ? EDGE_NEEDS : EDGE_AFTER);
 }
@@ -223,13 +213,13 @@ typedef enum {
     REACH_YES,
 } Reach;
 
-/* Whether the job waits for the gate, however indirectly. `known` is by position. */
-static bool is_behind(const Job *job, const Job *gate, Reach *known)
+/* Whether the job waits for the other, however indirectly. `known` is by position. */
+static bool is_behind(const Job *job, const Job *other, Reach *known)
 {
     if (known[job->position] == REACH_UNKNOWN) {
-        known[job->position] = job == gate ? REACH_YES : REACH_NO;
+        known[job->position] = job == other ? REACH_YES : REACH_NO;
         for (size_t i = 0; i < job->needs.count; i++)
-            if (is_behind(job->needs.items[i].job, gate, known))
+            if (is_behind(job->needs.items[i].job, other, known))
                 known[job->position] = REACH_YES;
     }
     return known[job->position] == REACH_YES;
@@ -286,6 +276,21 @@ void graph_link(Arena *arena, const Graph *graph)
     for (size_t i = 1; i < graph->jobs.count; i++)
         if (graph->jobs.items[i]->kind == JOB_GATE)
             link_gate(&linker, graph->jobs.items[i]);
+}
+
+const Job *graph_find_blocking_build(Arena *arena, const Graph *graph)
+{
+    const Jobs *jobs = &graph->jobs;
+    for (size_t i = 0; i < jobs->count; i++) {
+        const Job *build = jobs->items[i];
+        if (build->kind != JOB_BUILD || !build->optional || !build->gate)
+            continue;
+        Reach *known = arena_array(arena, jobs->count, sizeof *known);
+        for (size_t j = 0; j < jobs->count; j++)
+            if (is_main_publish(jobs->items[j], NULL) && is_behind(jobs->items[j], build, known))
+                return build;
+    }
+    return NULL;
 }
 
 typedef enum {

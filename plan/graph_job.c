@@ -1,6 +1,7 @@
 /* What one job runs, and what it takes from outside. */
 #include "plan/graph.h"
 #include "plan/outputs.h"
+#include "plan/protocol.h"
 
 static const char *const command_names[] = {
     [JOB_START] = "start",   [JOB_GATE] = "gate",       [JOB_BUILD] = "build",
@@ -51,6 +52,18 @@ Strings job_command(Arena *arena, const Graph *graph, const Job *job, const char
     return words;
 }
 
+const char *task_archive(Arena *arena, const Task *task)
+{
+    return arena_format(arena,
+                        ARTIFACT_FOLDER "/%s" ARTIFACT_SEPARATOR "%s" ARTIFACT_SEPARATOR "%s.tar",
+                        task->name, task->variant, task->arch ? task->arch : "");
+}
+
+const char *job_report_path(Arena *arena, const char *id)
+{
+    return arena_format(arena, REPORT_FOLDER "/%s.json", id);
+}
+
 typedef struct {
     Arena *arena;
     const Graph *graph;
@@ -68,7 +81,7 @@ static void use_host(Collector *collector, const char *host, bool writes)
 
 static void use_stage(Collector *collector, const Cell *cell, bool writes)
 {
-    if (cell && cell->push)
+    if (cell->push)
         use_host(collector, cell_stage_host(collector->arena, cell), writes);
 }
 
@@ -79,21 +92,32 @@ static void use_publish(Collector *collector, const Cell *cell, bool writes)
         use_host(collector, hosts.items[i], writes);
 }
 
-/* `cell` is the one whose image(…) values are meant, or NULL. */
-static void use_value(Collector *collector, const Value *value, const Cell *cell)
+static void use_value(Collector *collector, const Value *value)
 {
     if (value->kind == VALUE_SECRET)
         strings_add_once(collector->arena, &collector->access.secrets, value->name);
     else if (value->kind == VALUE_VAR)
         strings_add_once(collector->arena, &collector->access.variables, value->name);
-    else if (value->kind == VALUE_IMAGE && cell && cell->push)
-        use_stage(collector, cell_dependency(cell, value), false);
 }
 
-static void use_entries(Collector *collector, const Entries *entries, const Cell *cell)
+static void use_entries(Collector *collector, const Entries *entries)
 {
     for (size_t i = 0; i < entries->count; i++)
-        use_value(collector, &entries->items[i].value, cell);
+        use_value(collector, &entries->items[i].value);
+}
+
+/* An {inputs} hash takes in those of the reusable bases, and so their variables. */
+static void use_hashed_bases(Collector *collector, const Cell *cell, Table *seen)
+{
+    CellList bases = cell_dependencies(collector->arena, cell);
+    for (size_t i = 0; i < bases.count; i++) {
+        const Cell *base = bases.items[i];
+        if (cell_is_reusable(base) &&
+            table_add(collector->arena, seen, cell_title(collector->arena, base))) {
+            use_entries(collector, &base->args);
+            use_hashed_bases(collector, base, seen);
+        }
+    }
 }
 
 static void use_build(Collector *collector, const Cell *cell)
@@ -102,9 +126,14 @@ static void use_build(Collector *collector, const Cell *cell)
     use_stage(collector, cell, true);
     if (cell->push && cell->cache == CACHE_REGISTRY)
         use_host(collector, template_host(collector->arena, &cell->cache_reference, &unused), true);
-    use_entries(collector, &cell->args, cell);
-    use_entries(collector, &cell->labels, cell);
-    use_entries(collector, &cell->secrets, cell);
+    CellList bases = cell_dependencies(collector->arena, cell);
+    for (size_t i = 0; cell->push && i < bases.count; i++)
+        use_stage(collector, bases.items[i], false);
+    use_entries(collector, &cell->args);
+    use_entries(collector, &cell->labels);
+    use_entries(collector, &cell->secrets);
+    if (cell_has_inputs(cell))
+        use_hashed_bases(collector, cell, &(Table){0});
 }
 
 /* Where the variant's images come from: its staging, or the lane that it promotes. */
@@ -146,17 +175,17 @@ JobAccess job_access(Arena *arena, const Graph *graph, const Job *job)
 {
     Collector collector = {.arena = arena, .graph = graph};
     use_registries(&collector, job);
-    use_entries(&collector, &job->settings->env, job->cell);
+    use_entries(&collector, &job->settings->env);
     if (job->upload)
-        use_value(&collector, &job->upload->token, NULL);
+        use_value(&collector, &job->upload->token);
     for (size_t i = 0; i < collector.access.reads.count; i++) {
         const RegistrySettings *registry =
             plan_registry(graph->plan, collector.access.reads.items[i]);
         if (!registry)
             continue;
-        use_value(&collector, &registry->username, NULL);
-        use_value(&collector, &registry->password, NULL);
-        use_entries(&collector, &registry->env, NULL);
+        use_value(&collector, &registry->username);
+        use_value(&collector, &registry->password);
+        use_entries(&collector, &registry->env);
     }
     return collector.access;
 }

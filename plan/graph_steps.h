@@ -6,6 +6,8 @@
 
 /* Gives every job its edges. */
 void graph_link(Arena *arena, const Graph *graph);
+/* A gated build of an optional variant that required variants cannot go out without, or NULL. */
+const Job *graph_find_blocking_build(Arena *arena, const Graph *graph);
 /* Moves each job behind those that it needs. Gives a job that waits for itself, or NULL. */
 const Job *graph_sort(Arena *arena, Graph *graph);
 

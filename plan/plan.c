@@ -79,6 +79,18 @@ const Cell *cell_dependency(const Cell *cell, const Value *image)
     return found;
 }
 
+CellList cell_dependencies(Arena *arena, const Cell *cell)
+{
+    CellList cells = {0};
+    for (size_t i = 0; i < cell->args.count; i++) {
+        const Value *value = &cell->args.items[i].value;
+        const Cell *other = value->kind == VALUE_IMAGE ? cell_dependency(cell, value) : NULL;
+        if (other)
+            VEC_PUSH(arena, &cells, other);
+    }
+    return cells;
+}
+
 static FactSet templates_facts(const Templates *templates)
 {
     FactSet facts = 0;

@@ -284,6 +284,8 @@ const Trigger *lane_trigger(const Lane *lane, TriggerKind kind);
 const Cell *variant_cell(const Variant *variant, const char *arch);
 /* The cell behind an `image(…)` value of `cell`: of the same arch, or else the same platform. */
 const Cell *cell_dependency(const Cell *cell, const Value *image);
+/* Those behind all of its args, the only place for such a value. */
+CellList cell_dependencies(Arena *arena, const Cell *cell);
 
 /* The facts that the lane's templates and conditions use. */
 FactSet lane_facts(const Lane *lane);

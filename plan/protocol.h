@@ -29,9 +29,13 @@
  * of the steps that a job needs into the same folder. Before anything else, build, step and upload
  * unpack every archive there into the root, and remove the folder.
  *
+ * Reports. One can outgrow a variable or meta-data, so publish writes it to REPORT_FOLDER/JOB.json.
+ * The pipeline carries that to the steps that wait for the job, and step removes the folder once it
+ * is read.
+ *
  * Buildkite. The version prompt leaves its answer in the meta-data key META_VERSION; where there
- * is no prompt the key is missing. Facts, digests and reports travel in other keys that begin with
- * "vspec-", which only vspec reads. The pipeline does `retry` and `timeout`; vspec does `emulate`.
+ * is no prompt the key is missing. Facts and digests travel in other keys that begin with "vspec-",
+ * which only vspec reads. The pipeline does `retry` and `timeout`; vspec does `emulate`.
  *
  * GitHub. start finds the form's version in ENV_VERSION_INPUT, which is empty after any other
  * event. start appends OUTPUT_FACTS to $GITHUB_OUTPUT, and build OUTPUT_BUILDS. Only vspec reads
@@ -41,11 +45,10 @@
  *   {"JOB": {"result": "success", "outputs": {"builds": "…"}}, …}
  *
  * for start and for each job whose digests it uses, but never for an optional variant's builds in
- * the main publish. An output may be missing or empty. A report can outgrow a variable, so publish
- * writes it to REPORT_FOLDER/JOB.json, the workflow carries that to the steps that follow, and step
- * removes the folder once it is read. ENV_GITHUB_TOKEN is set for gate, for start in a lane that
- * uses {date}, and for a job that uses ghcr.io without a `registry` block. The workflow does
- * `timeout`, `emulate` and `free_disk`, and sets up buildx and twine; vspec does `retry`.
+ * the main publish. An output may be missing or empty. ENV_GITHUB_TOKEN is set for gate, for start
+ * in a lane that uses {date}, and for a job that uses ghcr.io without a password in the spec. The
+ * workflow does `timeout`, `emulate` and `free_disk`, and sets up buildx and twine; vspec does
+ * `retry`.
  *
  * A workflow's check boxes and narrowing only skip jobs. The one trace is ENV_NARROWED, which is
  * "true" in an optional variant's publish when the run leaves out the main publish: the required
@@ -63,7 +66,6 @@
 
 #define OUTPUT_FACTS "facts"
 #define OUTPUT_BUILDS "builds"
-#define OUTPUT_REPORT "report"
 
 #define REPORT_FOLDER "vspec-reports"
 #define ARTIFACT_FOLDER "vspec-artifacts"

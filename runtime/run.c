@@ -138,7 +138,8 @@ static bool check_plan_id(Run *run, Error *error)
     return !run->in_pipeline || text_equal(expected, run->plan_id) ||
            FAIL(error,
                 "the plan (%s) is not the one that this pipeline was generated with (%s): run "
-                "`vspec compile`, and commit all that it writes",
+                "`vspec compile`, and commit all that it writes; in a pull request, first merge "
+                "the base branch",
                 run->plan_id, expected);
 }
 

@@ -40,20 +40,46 @@ bool backend_has_artifacts(const Job *job)
     return job->task && job->task->artifacts.count > 0;
 }
 
-ArtifactSources backend_artifact_sources(Arena *arena, const Job *job)
+static bool waits_for_whole_block(const Graph *graph, const Job *job, const char *block)
+{
+    for (size_t i = 0; i < graph->jobs.count; i++) {
+        const Job *other = graph->jobs.items[i];
+        if (other->task && text_equal(other->task->name, block) && !job_edge(job, other))
+            return false;
+    }
+    return true;
+}
+
+/* The archives of jobs that it does not wait for would be there in some runs and not in others. */
+ArtifactSources backend_artifact_sources(Arena *arena, const Graph *graph, const Job *job)
 {
     ArtifactSources sources = {0};
-    Table seen = {0};
+    Table whole_blocks = {0};
     if (job->kind != JOB_BUILD && !job->task && !job->upload)
         return sources;
     for (size_t i = 0; i < job->needs.count; i++) {
         const Edge *edge = &job->needs.items[i];
-        /* A test leaves no archive where nothing is pushed. */
-        bool may_be_absent = edge->kind == EDGE_AFTER || edge->job->kind == JOB_TEST;
-        if (backend_has_artifacts(edge->job) && table_add(arena, &seen, edge->job->task->name))
-            VEC_PUSH(arena, &sources, (ArtifactSource){edge->job->task->name, may_be_absent});
+        if (!backend_has_artifacts(edge->job) || table_get(&whole_blocks, edge->job->task->name))
+            continue;
+        bool whole = waits_for_whole_block(graph, job, edge->job->task->name);
+        if (whole)
+            table_add(arena, &whole_blocks, edge->job->task->name);
+        VEC_PUSH(arena, &sources, (ArtifactSource){edge->job, whole, edge->kind == EDGE_AFTER});
     }
     return sources;
+}
+
+bool backend_carries_report(const Job *job, const Edge *edge)
+{
+    return job->task && edge && edge->job->kind == JOB_PUBLISH;
+}
+
+bool backend_report_is_read(const Graph *graph, const Job *publish)
+{
+    for (size_t i = 0; publish->kind == JOB_PUBLISH && i < graph->jobs.count; i++)
+        if (backend_carries_report(graph->jobs.items[i], job_edge(graph->jobs.items[i], publish)))
+            return true;
+    return false;
 }
 
 Yaml *backend_copy(Arena *arena, const Yaml *node)

@@ -38,15 +38,19 @@ JobAccess backend_access(const Emitter *emitter, const Graph *graph, const Job *
 bool backend_asks_version(const Lane *lane);
 
 typedef struct {
-    const char *block;  /* the name of a step or test */
-    bool may_be_absent; /* the job runs even when they failed */
+    const Job *job;     /* of a step or test */
+    bool whole_block;   /* it stands for all the jobs of its block */
+    bool may_be_absent; /* the later job runs even when it left nothing */
 } ArtifactSource;
 
 typedef VEC(ArtifactSource) ArtifactSources;
 
 bool backend_has_artifacts(const Job *job);
-/* The blocks whose artifacts the job unpacks. */
-ArtifactSources backend_artifact_sources(Arena *arena, const Job *job);
+/* The jobs whose artifacts the job unpacks. */
+ArtifactSources backend_artifact_sources(Arena *arena, const Graph *graph, const Job *job);
+/* Whether the edge carries a publish report to the job. */
+bool backend_carries_report(const Job *job, const Edge *edge);
+bool backend_report_is_read(const Graph *graph, const Job *publish);
 
 /* Merges raw YAML, which may be NULL, into a map: maps merge by key, lists grow, and anything
  * else is replaced. */

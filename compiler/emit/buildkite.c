@@ -115,22 +115,43 @@ static Yaml *gate_step(const LaneSteps *lane, const Job *job)
     return step;
 }
 
+static void add_download(Arena *arena, Yaml *commands, const char *pattern, bool may_be_absent)
+{
+    const char *command =
+        arena_format(arena, "buildkite-agent artifact download %s .%s",
+                     text_shell_word(arena, pattern), may_be_absent ? " || true" : "");
+    yaml_push(arena, commands, literal(arena, command));
+}
+
 static Yaml *commands(const LaneSteps *lane, const Job *job)
 {
     Arena *arena = lane->arena;
     Yaml *list = yaml_list(arena);
     yaml_push(arena, list, literal(arena, RUN_SETUP));
-    ArtifactSources sources = backend_artifact_sources(arena, job);
+    ArtifactSources sources = backend_artifact_sources(arena, lane->graph, job);
     for (size_t i = 0; i < sources.count; i++) {
-        const char *pattern = arena_format(arena, ARTIFACT_FOLDER "/%s" ARTIFACT_SEPARATOR "*",
-                                           sources.items[i].block);
-        yaml_push(arena, list,
-                  literal(arena, arena_format(arena, "buildkite-agent artifact download %s .%s",
-                                              text_shell_word(arena, pattern),
-                                              sources.items[i].may_be_absent ? " || true" : "")));
+        const ArtifactSource *source = &sources.items[i];
+        const Task *task = source->job->task;
+        const char *all =
+            arena_format(arena, ARTIFACT_FOLDER "/%s" ARTIFACT_SEPARATOR "*", task->name);
+        add_download(arena, list, source->whole_block ? all : task_archive(arena, task),
+                     source->may_be_absent);
+    }
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Edge *edge = &job->needs.items[i];
+        if (backend_carries_report(job, edge))
+            add_download(arena, list, job_report_path(arena, edge->job->id),
+                         edge->kind == EDGE_AFTER);
     }
     yaml_push(arena, list, literal(arena, backend_command(lane->emitter, lane->graph, job)));
     return list;
+}
+
+static void set_artifact_paths(Arena *arena, Yaml *step, const char *pattern)
+{
+    Yaml *paths = yaml_set(arena, step, "artifact_paths", yaml_list(arena));
+    paths->flow = true;
+    yaml_push(arena, paths, yaml_text(arena, pattern));
 }
 
 static void set_queue(Arena *arena, Yaml *map, const char *queue)
@@ -192,11 +213,10 @@ static Yaml *command_step(const LaneSteps *lane, const Job *job)
     if (settings->retry > 0)
         set_retry(arena, step, settings->retry);
     yaml_set(arena, step, "commands", commands(lane, job));
-    if (backend_has_artifacts(job)) {
-        Yaml *paths = yaml_set(arena, step, "artifact_paths", yaml_list(arena));
-        paths->flow = true;
-        yaml_push(arena, paths, yaml_text(arena, ARTIFACT_FOLDER "/*.tar"));
-    }
+    if (backend_has_artifacts(job))
+        set_artifact_paths(arena, step, ARTIFACT_FOLDER "/*.tar");
+    if (backend_report_is_read(lane->graph, job))
+        set_artifact_paths(arena, step, job_report_path(arena, job->id));
     backend_merge(arena, step, settings->buildkite_yaml);
     return step;
 }

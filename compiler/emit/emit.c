@@ -135,6 +135,13 @@ bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Genera
                        .spec_path = generated->spec,
                        .plan_path = emit_plan_path(arena, generated->spec)};
     bool has_pipelines = plan->buildkite || plan->github;
+    if (has_pipelines && text_starts_with(generated->spec, "../"))
+        diagnostic_help(diagnostics_error(diagnostics,
+                                          plan->github ? plan->github->span : plan->buildkite->span,
+                                          "no job would find the plan, as the spec lies outside "
+                                          "the repository's root, `%s`",
+                                          plan->root),
+                        "`root` leads from the spec's folder up to the root, such as \"..\"");
     if (has_pipelines)
         check_job_limits(&emitter);
     if (has_pipelines && diagnostics->errors == 0)

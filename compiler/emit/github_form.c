@@ -71,7 +71,7 @@ static void add_choice(Workflow *workflow, const Variant *variant, Table *names)
     if (!choice.includes[0])
         return;
     choice.name = graph_identifier(arena, names, variant_title(arena, variant), JOB_ID_LIMIT);
-    for (size_t i = 0; !variant->lane->from && i < variant->cells.count; i++)
+    for (size_t i = 0; i < variant->cells.count; i++)
         if (variant->cells.items[i].build_gate)
             choice.box = arena_format(arena, "build-%s", choice.name);
     VEC_PUSH(arena, &workflow->choices, choice);
@@ -120,7 +120,8 @@ void github_plan_form(Workflow *workflow)
     const Jobs *jobs = &workflow->graph->jobs;
     Table names = {0};
     table_add(workflow->arena, &names, ONLY_ALL);
-    for (size_t i = 0; is_manual(lane) && i < lane->variants.count; i++)
+    /* A promotion builds nothing, so a run for a late variant can just be a whole one. */
+    for (size_t i = 0; is_manual(lane) && !lane->from && i < lane->variants.count; i++)
         if (lane->variants.items[i].optional)
             add_choice(workflow, &lane->variants.items[i], &names);
     workflow->replaced = new_marks(workflow);

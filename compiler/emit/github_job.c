@@ -23,10 +23,12 @@ static Yaml *add_run(Arena *arena, Yaml *steps, const char *command)
     return step;
 }
 
-/* The job's own token stands in where the spec has no block for GitHub's registry. */
+/* The job's own token stands in where the spec has no password for GitHub's registry. */
 static bool needs_job_token(const Workflow *workflow, const Strings *hosts)
 {
-    return strings_contain(hosts, "ghcr.io") && !plan_registry(workflow->graph->plan, "ghcr.io");
+    const RegistrySettings *registry = plan_registry(workflow->graph->plan, "ghcr.io");
+    return strings_contain(hosts, "ghcr.io") &&
+           (!registry || registry->password.kind == VALUE_NONE);
 }
 
 static bool has_job_token(const Workflow *workflow, const JobAccess *access)
@@ -56,7 +58,7 @@ static void add_checkout(const Workflow *workflow, const Job *job, Yaml *steps)
     /* The default for a pull request is a merge commit that exists nowhere else. */
     if (lane_trigger(lane, TRIGGER_PULL_REQUEST))
         yaml_set(arena, inputs, "ref", expression(arena, "github", "event.pull_request.head.sha"));
-    bool reads_tags = lane->git_tag.count > 0 || (job->kind == JOB_START && lane->version_command);
+    bool reads_tags = job->kind == JOB_START && (lane->git_tag.count > 0 || lane->version_command);
     if (reads_tags || job->kind == JOB_BUILD || job->task || job->upload)
         yaml_set(arena, inputs, "fetch-depth", yaml_number(arena, 0));
     inputs->flow = !yaml_get(inputs, "ref");
@@ -103,12 +105,15 @@ static void add_download(const Workflow *workflow, Yaml *steps, const char *patt
 static void add_downloads(const Workflow *workflow, const Job *job, Yaml *steps)
 {
     Arena *arena = workflow->arena;
-    ArtifactSources sources = backend_artifact_sources(arena, job);
-    for (size_t i = 0; i < sources.count; i++)
-        add_download(workflow, steps, archive_name(arena, sources.items[i].block, "*"),
+    ArtifactSources sources = backend_artifact_sources(arena, workflow->graph, job);
+    for (size_t i = 0; i < sources.count; i++) {
+        const Job *source = sources.items[i].job;
+        const char *rest = sources.items[i].whole_block ? "*" : source->id;
+        add_download(workflow, steps, archive_name(arena, source->task->name, rest),
                      ARTIFACT_FOLDER);
-    for (size_t i = 0; job->task && i < job->needs.count; i++)
-        if (job->needs.items[i].job->kind == JOB_PUBLISH)
+    }
+    for (size_t i = 0; i < job->needs.count; i++)
+        if (backend_carries_report(job, &job->needs.items[i]))
             add_download(workflow, steps, job->needs.items[i].job->id, REPORT_FOLDER);
 }
 
@@ -121,15 +126,6 @@ static void add_upload(const Workflow *workflow, Yaml *steps, const char *name, 
     yaml_set(arena, inputs, "name", github_literal(arena, name));
     yaml_set_text(arena, inputs, "path", folder);
     yaml_set(arena, inputs, "overwrite", yaml_bool(arena, true));
-}
-
-static bool report_is_read(const Workflow *workflow, const Job *job)
-{
-    const Jobs *jobs = &workflow->graph->jobs;
-    for (size_t i = 0; job->kind == JOB_PUBLISH && i < jobs->count; i++)
-        if (jobs->items[i]->task && job_edge(jobs->items[i], job))
-            return true;
-    return false;
 }
 
 /* GitHub has no variable of these names, and mapping one would blank the runner's own. */
@@ -146,6 +142,25 @@ static bool may_lack_main_publish(const Workflow *workflow, const Job *job)
         if (job->needs.items[i].job->kind == JOB_PUBLISH)
             return workflow->choices.count > 0;
     return false;
+}
+
+/* GitHub refuses a workflow in which two keys of one map differ only in case. */
+static void check_env_names(const Workflow *workflow, const Yaml *env)
+{
+    Table names = {0};
+    for (size_t i = 0; i < yaml_count(env); i++) {
+        const char *name = yaml_key_at(env, i)->text;
+        const char *folded = text_lower(workflow->arena, name);
+        const char *twin = table_get(&names, folded);
+        if (twin)
+            diagnostic_help(diagnostics_error(workflow->emitter->diagnostics,
+                                              workflow->graph->plan->github->span,
+                                              "one job takes both `%s` and `%s`, which GitHub "
+                                              "cannot tell apart",
+                                              twin, name),
+                            "use one name in each `var(…)` or `secret(…)`, or rename one");
+        table_put(workflow->arena, &names, folded, name);
+    }
 }
 
 static Yaml *command_env(const Workflow *workflow, const Job *job, const JobAccess *access)
@@ -171,6 +186,7 @@ static Yaml *command_env(const Workflow *workflow, const Job *job, const JobAcce
         if (!comes_from_runner(name))
             yaml_set(arena, env, name, expression(arena, "vars", name));
     }
+    check_env_names(workflow, env);
     return env;
 }
 
@@ -201,7 +217,7 @@ static Yaml *job_steps(const Workflow *workflow, const Job *job, const JobAccess
         yaml_set(arena, step, "env", env);
     if (backend_has_artifacts(job))
         add_upload(workflow, steps, archive_name(arena, job->task->name, job->id), ARTIFACT_FOLDER);
-    if (report_is_read(workflow, job))
+    if (backend_report_is_read(workflow->graph, job))
         add_upload(workflow, steps, job->id, REPORT_FOLDER);
     return steps;
 }

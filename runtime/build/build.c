@@ -52,6 +52,9 @@ static void enqueue(Building *building, const Cell *cell, Table *seen)
 static bool check_ahead(const Building *building, const Build *build, Places *written, Error *error)
 {
     const Run *run = building->run;
+    const char *unmet = run->in_pipeline ? why_needs_unmet(run, &build->cell->needs) : NULL;
+    if (unmet && cell_may_be_published(run, build->cell))
+        return FAIL(error, "it is not published without its steps, and one was skipped: %s", unmet);
     Recipe recipe = {0};
     if (!recipe_locate(run, build, &recipe, error) ||
         (!build->cell->job.before && !recipe_check_files(run->arena, &recipe, error)))
@@ -180,12 +183,18 @@ static bool keep_first_attempt(Building *building, const Build *build, bool *kep
     Run *run = building->run;
     const BuildRecord *first =
         ci_remembers_attempts(run) ? builds_find(&run->handed, build->cell) : NULL;
-    EarlierImage found = {0};
-    if (first && !earlier_image_find(run, building->store, build, first->digest, &found, error))
+    *kept = first != NULL;
+    if (!first)
+        return true;
+    EarlierImage found;
+    if (!earlier_image_find(run, building->store, build, first->digest, &found, error))
         return false;
-    *kept = found.digest != NULL;
-    if (*kept)
-        finish(building, build, *first, "this run has already built");
+    if (!found.digest)
+        return FAIL(error,
+                    "this run built %s@%s, but %s; start a new run, as a second image would be "
+                    "neither tested nor approved",
+                    first->repository, first->digest, found.unfit ? found.unfit : "it is gone");
+    finish(building, build, *first, "this run has already built");
     return true;
 }
 

@@ -10,7 +10,6 @@
 #define AGENT "buildkite-agent"
 
 enum {
-    META_DATA_LIMIT = 100 * 1000,
     CONTEXT_LIMIT = 100,
     KEY_DIGITS = 16
 };
@@ -89,13 +88,7 @@ static const char *key_of(const Run *run, const char *kind, const char *name)
 static bool hand_on(const Run *run, const char *kind, const char *name, const char *text,
                     Error *error)
 {
-    if (strlen(text) > META_DATA_LIMIT)
-        return FAIL(error, "%zu bytes are past Buildkite's limit of %d for meta-data", strlen(text),
-                    META_DATA_LIMIT);
-    if (!name)
-        name = text_from_env("BUILDKITE_STEP_KEY");
-    Process set = {.argv = ARGV(AGENT, "meta-data", "set", key_of(run, kind, name ? name : "")),
-                   .input = text};
+    Process set = {.argv = ARGV(AGENT, "meta-data", "set", key_of(run, kind, name)), .input = text};
     return process_check(&set, error);
 }
 
@@ -149,6 +142,7 @@ static bool note(const Run *run, const char *context, NoteStyle style, const cha
 const CiSystem buildkite_system = {
     .name = "Buildkite",
     .marker = "BUILDKITE",
+    .job_variable = "BUILDKITE_STEP_KEY",
     .leaves_emulation = true,
     .remembers_attempts = true,
     .read_event = read_event,

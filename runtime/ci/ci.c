@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "common/files.h"
 #include "common/log.h"
+#include "plan/graph.h"
 #include "plan/protocol.h"
 #include "runtime/ci/system.h"
-#include "runtime/job/skips.h"
 
 enum {
     FACTS_FORMAT = 1,
+    REPORT_SIZE_LIMIT = 64 << 20,
     NOTE_LIMIT = 1000 * 1000 /* both systems take 1 MiB */
 };
 
@@ -151,34 +153,35 @@ bool ci_read_builds(Run *run, Error *error)
     return ok || FAIL_IN(error, "cannot read the digests that were handed on");
 }
 
-static bool names_an_image(const Lane *lane, const Strings *names)
-{
-    for (size_t i = 0; i < lane->variants.count; i++)
-        if (strings_contain(names, lane->variants.items[i].image))
-            return true;
-    return false;
-}
-
-static bool report_has_reader(const Lane *lane)
-{
-    for (size_t i = 0; i < lane->tasks.count; i++)
-        if (names_an_image(lane, &lane->tasks.items[i].needs) ||
-            names_an_image(lane, &lane->tasks.items[i].after))
-            return true;
-    return false;
-}
-
 bool ci_hand_on_report(const Run *run, const json_t *report, Error *error)
 {
-    return !report_has_reader(run->lane) ||
-           hand_on(run, OUTPUT_REPORT, NULL, json_deep_copy(report), error);
+    const CiSystem *system = pipeline_system(run);
+    if (!system)
+        return true;
+    const char *job = text_from_env(system->job_variable);
+    const char *colon = job ? strrchr(job, ':') : NULL;
+    const char *path = job_report_path(run->arena, colon ? colon + 1 : job ? job : "publish");
+    const char *text = json_to_line(run->arena, report);
+    return file_write(path_join(run->arena, run->root, path), text, strlen(text), error) ||
+           FAIL_IN(error, "cannot hand the report on");
 }
 
 bool ci_read_reports(const Run *run, Strings *reports, Error *error)
 {
-    const CiSystem *system = pipeline_system(run);
-    return !system || system->collect(run, OUTPUT_REPORT, NULL, reports, error) ||
-           FAIL_IN(error, "cannot read the publish report");
+    const char *folder = path_join(run->arena, run->root, REPORT_FOLDER);
+    if (!pipeline_system(run) || !folder_exists(folder))
+        return true;
+    Strings names = {0};
+    bool ok = folder_list(run->arena, folder, &names, error);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        Bytes report;
+        ok = file_read(run->arena, path_join(run->arena, folder, names.items[i]), REPORT_SIZE_LIMIT,
+                       &report, error);
+        if (ok)
+            strings_push(run->arena, reports, report.data);
+    }
+    folder_remove(folder);
+    return ok || FAIL_IN(error, "cannot read the publish report");
 }
 
 /* A system would drop a note that is too long, so it is cut at the end of a line. */

@@ -12,8 +12,7 @@
 #include "runtime/http/url.h"
 
 enum {
-    REVIEW_PAGE_LIMIT = 100,
-    REPORT_SIZE_LIMIT = 64 << 20
+    REVIEW_PAGE_LIMIT = 100
 };
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -74,37 +73,12 @@ static bool read_prompt(const Run *run, const char **version, Error *error)
     return true;
 }
 
-static bool write_report(const Run *run, const char *text, Error *error)
-{
-    const char *job = text_from_env("GITHUB_JOB");
-    const char *name = arena_format(run->arena, REPORT_FOLDER "/%s.json", job ? job : "publish");
-    return file_write(path_join(run->arena, run->root, name), text, strlen(text), error);
-}
-
-static bool take_reports(const Run *run, Strings *texts, Error *error)
-{
-    const char *folder = path_join(run->arena, run->root, REPORT_FOLDER);
-    Strings names = {0};
-    bool ok = !folder_exists(folder) || folder_list(run->arena, folder, &names, error);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        Bytes report;
-        ok = file_read(run->arena, path_join(run->arena, folder, names.items[i]), REPORT_SIZE_LIMIT,
-                       &report, error);
-        if (ok)
-            strings_push(run->arena, texts, report.data);
-    }
-    folder_remove(folder);
-    return ok;
-}
-
 /* GitHub withholds an output that holds a secret's text, plain or in base64, and a user name that
  * is a secret is often part of a repository's name. So outputs travel in hex. */
 static bool hand_on(const Run *run, const char *kind, const char *name, const char *text,
                     Error *error)
 {
     (void)name;
-    if (text_equal(kind, OUTPUT_REPORT))
-        return write_report(run, text, error);
     const char *path = text_from_env("GITHUB_OUTPUT");
     if (!path)
         return FAIL(error, "GITHUB_OUTPUT is not set");
@@ -132,8 +106,6 @@ static bool collect(const Run *run, const char *kind, const Strings *names, Stri
                     Error *error)
 {
     (void)names;
-    if (text_equal(kind, OUTPUT_REPORT))
-        return take_reports(run, texts, error);
     const char *text = text_from_env(ENV_NEEDS);
     if (!text)
         return true;
@@ -281,6 +253,7 @@ static int64_t run_created(const Run *run)
 const CiSystem github_system = {
     .name = "GitHub",
     .marker = "GITHUB_ACTIONS",
+    .job_variable = "GITHUB_JOB",
     .leaves_retries = true,
     .read_event = read_event,
     .read_prompt = read_prompt,

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    const char *marker; /* the variable that is "true" in its jobs */
+    const char *marker;       /* the variable that is "true" in its jobs */
+    const char *job_variable; /* holds the job's id, after the last colon if it has one */
     bool leaves_retries;
     bool leaves_emulation;
     bool remembers_attempts;
@@ -16,8 +17,7 @@ typedef struct {
     /* The version that someone typed, or NULL. */
     bool (*read_prompt)(const Run *run, const char **version, Error *error);
 
-    /* `kind` is one of the protocol's OUTPUT_ names, and `name` tells its texts apart; with NULL,
-     * each job has one. */
+    /* `kind` is one of the protocol's OUTPUT_ names, and `name` tells its texts apart. */
     bool (*hand_on)(const Run *run, const char *kind, const char *name, const char *text,
                     Error *error);
     /* Adds the texts of that kind. `names` may spare it the others; NULL asks for all. */

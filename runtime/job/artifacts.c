@@ -9,6 +9,7 @@
 #include "common/process.h"
 #include "common/sha256.h"
 #include "common/table.h"
+#include "plan/graph.h"
 #include "plan/protocol.h"
 
 static bool find_files(const Run *run, const Task *task, Strings *paths, Error *error)
@@ -45,9 +46,7 @@ bool artifacts_pack(const Run *run, const Task *task, bool ran, Error *error)
         return true;
     Arena *arena = run->arena;
     const char *list = ARTIFACT_FOLDER "/list";
-    const char *archive = arena_format(
-        arena, ARTIFACT_FOLDER "/%s" ARTIFACT_SEPARATOR "%s" ARTIFACT_SEPARATOR "%s.tar",
-        task->name, task->variant, task->arch ? task->arch : "");
+    const char *archive = task_archive(arena, task);
     Strings paths = {0};
     Process tar = {.argv = ARGV("tar", "-c", "-h", "-f", archive, "--null", "-T", list),
                    .folder = run->root};

@@ -12,20 +12,6 @@ typedef struct {
 static const char *not_pushed(Search *search, const Cell *cell);
 static const char *needs_unmet(Search *search, const Strings *needs);
 
-CellList cell_dependencies(Arena *arena, const Cell *cell)
-{
-    CellList cells = {0};
-    const Entries *maps[] = {&cell->args, &cell->labels, &cell->job.env};
-    for (size_t m = 0; m < COUNT_OF(maps); m++)
-        for (size_t i = 0; i < maps[m]->count; i++) {
-            const Value *value = &maps[m]->items[i].value;
-            const Cell *other = value->kind == VALUE_IMAGE ? cell_dependency(cell, value) : NULL;
-            if (other)
-                VEC_PUSH(arena, &cells, other);
-        }
-    return cells;
-}
-
 const Cell *task_cell(const Lane *lane, const Task *task)
 {
     const Variant *variant = task->image ? lane_variant(lane, task->image, task->variant) : NULL;
@@ -134,6 +120,11 @@ const char *why_not_built(const Run *run, const Cell *cell)
 const char *why_not_pushed(const Run *run, const Cell *cell)
 {
     return not_pushed(&(Search){.run = run}, cell);
+}
+
+bool cell_may_be_published(const Run *run, const Cell *cell)
+{
+    return !run->no_publish && variant_publishes(cell->variant) && !why_not_pushed(run, cell);
 }
 
 const char *why_needs_unmet(const Run *run, const Strings *needs)

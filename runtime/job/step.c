@@ -82,8 +82,6 @@ static void merge_report(json_t *merged, json_t *report)
 static bool provide_report(Step *step, Error *error)
 {
     Strings texts = {0};
-    if (!step->task->needs.count && !step->task->after.count)
-        return true;
     if (!ci_read_reports(step->run, &texts, error))
         return false;
     if (texts.count == 0)
@@ -194,15 +192,17 @@ static bool carry_out(Step *step, Error *error)
 bool step_run(Run *run, const Task *task, Error *error)
 {
     const char *reason = why_task_skipped(run, task);
+    const Cell *cell = task_cell(run->lane, task);
+    if (reason && cell && cell_may_be_published(run, cell))
+        return FAIL(error, "test %s cannot run, and %s is not published without it: %s", task->name,
+                    task->image, reason);
     if (reason) {
         log_info("skipping %s: %s", task->name, reason);
         return artifacts_pack(run, task, false, error);
     }
     Step step = {.run = run,
                  .task = task,
-                 .scope = {.arch = task->arch,
-                           .variant = task->variant,
-                           .cell = task_cell(run->lane, task)}};
+                 .scope = {.arch = task->arch, .variant = task->variant, .cell = cell}};
     bool ok = carry_out(&step, error) ||
               FAIL_IN(error, "%s %s", task->image ? "test" : "step", task->name);
     if (step.folder)

@@ -200,7 +200,8 @@ bool upload_run(Run *run, const Upload *upload, UploadReport *report, Error *err
     }
     Uploading uploading = {.run = run, .upload = upload, .report = report};
     Strings paths = {0};
-    if (!artifacts_unpack(run, error) || !find_version(&uploading, error) ||
+    if (!run_check_checkout(run, error) || !artifacts_unpack(run, error) ||
+        !find_version(&uploading, error) ||
         (!run->in_pipeline && !run_check_git_tag(run, &run->lane->git_tag, error)) ||
         !run_check_git_tag(run, &upload->git_tag, error) || !find_files(run, upload, &paths, error))
         return false;

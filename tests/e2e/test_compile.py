@@ -208,7 +208,25 @@ def test_the_limit_of_a_form(vspec, tmp_path):
 @pytest.mark.parametrize("values, message", [
     ("A = secret(PATH)", "would replace a variable that jobs need"),
     ("A = secret(X)  B = var(X)", "both `secret(X)` and `var(X)`"),
+    ("A = var(http_proxy)  B = var(HTTP_PROXY)", "which GitHub cannot tell apart"),
 ])
 def test_names_that_cannot_reach_a_job_are_refused(vspec, tmp_path, values, message):
     edit(write_spec(tmp_path), "image app {", f"image app {{ env {{ {values} }}")
     assert message in vspec("compile", status=1).stderr
+
+
+def test_a_spec_outside_its_root_is_refused(vspec, tmp_path):
+    edit(write_spec(tmp_path), "project app {", 'project app { root = "source"')
+    assert "no job would find the plan" in vspec("compile", status=1).stderr
+
+
+@pytest.mark.parametrize("use", ["args { BASE = image(extra) }", "needs = [scan]"])
+def test_an_optional_variants_gate_may_not_hold_required_ones_back(vspec, tmp_path, use):
+    (tmp_path / "app.vspec").write_text(f"""
+        github {{}}  gate go {{}}
+        lane release {{ on manual {{}} }}
+        image extra {{ stage = "ghcr.io/acme/extra:{{commit}}"  optional = true  build_gate = go }}
+        step scan {{ needs = [extra]  run = 'true' }}
+        image app {{ publish = "ghcr.io/acme/app"  tag "{{version}}"  {use} }}""")
+    assert "`extra` is optional, but required variants cannot go out while its gate `go` is shut" \
+        in vspec("compile", status=1).stderr

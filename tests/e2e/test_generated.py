@@ -226,6 +226,11 @@ def test_a_report_travels_only_to_the_steps_that_follow_its_publish(everything):
     assert transfers(jobs["step-announce"]) == transfers(jobs["publish"])
     assert transfers(jobs["publish-app-gpu"]) == []
 
+    steps = upload(everything, Event("manual")).steps
+    [path] = steps["1-x:publish"].settings["artifact_paths"]
+    assert f"artifact download {path} ." in steps["1-x:step-announce"].script
+    assert "artifact_paths" not in steps["1-x:publish-app-gpu"].settings
+
 
 def test_raw_yaml_is_merged(everything):
     step = upload(everything, Event("push")).steps["main:step-generate"].settings
@@ -353,3 +358,56 @@ def test_only_a_person_is_asked_for_a_flagged_lanes_version(vspec, tmp_path):
         steps = upload(tmp_path, Event(kind, tag=tag, flag="EDGE")).steps
         assert not steps["edge:start"].skipped
         assert steps["edge:version"].skipped == (kind != "manual")
+
+
+def test_a_job_downloads_only_the_artifacts_of_jobs_that_it_waits_for(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        buildkite {}  github {}
+        lane main { on push {} }
+        image app { stage = "ghcr.io/acme/app:{commit}-{arch}"  arches = [amd64, arm64] }
+        test unit { image = app  run = 'true'  artifacts = ["report.xml"] }
+        test slow { image = app  run = 'true'  needs = [unit] }
+        step sum { run = 'true'  needs = [unit] }""")
+    vspec("compile")
+    steps, jobs = upload(tmp_path, Event("push")).steps, workflow(tmp_path, "main").jobs
+    for job, archive, artifact in [("test-slow-arm64", "unit@@arm64.tar", "unit@test-unit-arm64"),
+                                   ("step-sum", "unit@*", "unit@*")]:
+        assert re.findall(r"vspec-artifacts/([^ ']+)", steps[f"main:{job}"].script) == [archive]
+        assert re.findall(r'"pattern": "(.*?)"', json.dumps(jobs[job])) == [artifact]
+
+
+def test_a_build_has_the_variables_that_its_inputs_hash_takes_from_its_bases(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        github {}
+        lane main { on push {} }
+        defaults { inputs = ["lock"]  stage = "ghcr.io/acme/{image}:{inputs}" }
+        image system { args { RELEASE = var(RELEASE) } }
+        image tools { args { BASE = image(system) } }
+        image app { args { BASE = image(tools) } }""")
+    vspec("compile")
+    env = command_env(workflow(tmp_path, "main").jobs["build-app-amd64"])
+    assert env["RELEASE"] == "${{ vars.RELEASE }}"
+
+
+def test_the_jobs_token_stands_in_for_a_registry_block_without_a_password(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        github {}
+        registry "ghcr.io" { kind = ghcr }
+        lane main { on push {} }
+        image app { stage = "ghcr.io/acme/app:{commit}" }""")
+    vspec("compile")
+    build = workflow(tmp_path, "main").jobs["build-app-amd64"]
+    assert build["permissions"]["packages"] == "write" and "GITHUB_TOKEN" in command_env(build)
+
+
+def test_a_promotion_cannot_be_narrowed_past_its_required_variants(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        github {}
+        lane release { on tag {}  tag "{version}" }
+        lane stable { on manual {}  from = release  tag "stable" }
+        image app { publish = "ghcr.io/acme/app" }
+        image extra { publish = "ghcr.io/acme/extra"  optional = true }""")
+    vspec("compile")
+    stable = workflow(tmp_path, "stable")
+    assert list(stable.triggers["workflow_dispatch"]["inputs"]) == ["version"]
+    assert Run(stable, Event("manual", inputs=VERSION), ["publish"]).ran == ["start", "publish"]

@@ -16,14 +16,15 @@ RUNS = 12
 class Lane:
     """A spec, and by job id the gate and the jobs that must come first, whatever the graph says."""
 
-    def __init__(self, chance, name):
+    def __init__(self, chance, name, trigger):
         self.chance = chance
         self.gates = {}
         self.needs = {}
         self.steps = []
+        self.optional = set()
         self.blocks = [f'buildkite {{ path = "{name}.buildkite.yml" }}',
                        f'github {{ path = "{name}.github.yml" }}',
-                       'lane main { on push { branches = ["main"] }  tag "edge" }',
+                       f'lane main {{ {trigger}  tag "edge" }}',
                        *(f"gate {gate} {{}}" for gate in GATES)]
         for number in range(3):
             self.add_step(f"early{number}", self.steps)
@@ -52,6 +53,7 @@ class Lane:
         needs = self.some(self.steps)
         self.needs.update({build: {f"step-{step}" for step in needs} for build in builds})
         optional = name != "image0" and self.chance.random() < 0.6
+        self.optional.update([name] * optional)
         publish = f"publish-{name}" if optional else "publish"
         tests = self.some([f"check{name}"])
         self.needs.setdefault(publish, set()).update(
@@ -75,17 +77,22 @@ def run_buildkite(pipeline, opened, failing):
     return {key.removeprefix("main:") for key in build.run().ran}
 
 
-def run_github(workflow, opened, failing):
+def run_github(workflow, opened, failing, event=Event("push")):
     reviews = {gate: "approved" if gate in opened else "rejected" for gate in GATES}
-    return set(Run(workflow, Event("push"), failing, reviews).ran)
+    return set(Run(workflow, event, failing, reviews).ran)
+
+
+def compile_lanes(vspec, folder, chance, trigger):
+    lanes = {f"spec{number}": Lane(chance, f"spec{number}", trigger) for number in range(LANES)}
+    for name, lane in lanes.items():
+        (folder / f"{name}.vspec").write_text("\n".join(lane.blocks))
+    vspec("compile", *(f"{name}.vspec" for name in lanes))
+    return lanes
 
 
 def test_no_job_runs_without_its_gate_or_its_needs(vspec, tmp_path):
     chance = random.Random(1)
-    lanes = {f"spec{number}": Lane(chance, f"spec{number}") for number in range(LANES)}
-    for name, lane in lanes.items():
-        (tmp_path / f"{name}.vspec").write_text("\n".join(lane.blocks))
-    vspec("compile", *(f"{name}.vspec" for name in lanes))
+    lanes = compile_lanes(vspec, tmp_path, chance, 'on push { branches = ["main"] }')
     for name, lane in lanes.items():
         pipeline = Pipeline((tmp_path / f"{name}.buildkite.yml").read_text(), Event("push"))
         workflow = Workflow((tmp_path / f"{name}.github.yml").read_text())
@@ -98,3 +105,34 @@ def test_no_job_runs_without_its_gate_or_its_needs(vspec, tmp_path):
                 for job in ran:
                     assert lane.gates.get(job) in [None, *opened], (name, job)
                     assert lane.needs.get(job, set()) <= ran - set(failing), (name, job)
+
+
+def test_no_answer_on_the_form_gets_past_a_gate_or_a_need(vspec, tmp_path):
+    chance = random.Random(2)
+    for name, lane in compile_lanes(vspec, tmp_path, chance, "on manual {}").items():
+        workflow = Workflow((tmp_path / f"{name}.github.yml").read_text())
+        boxes = [box for box in workflow.inputs(Event("manual")) if box.startswith("build-")]
+        jobs = [job for job in workflow.jobs if not job.startswith("gate-")]
+        for only in ["all", *sorted(lane.optional)]:
+            def run(opened, failing, ticked):
+                inputs = {"only": only, **dict.fromkeys(ticked, True)} if lane.optional else {}
+                return run_github(workflow, opened, failing, Event("manual", inputs=inputs))
+
+            assert ("publish" if only == "all" else f"publish-{only}") in run(GATES, [], [])
+            assert only != "all" or run(GATES, [], boxes) >= set(jobs)
+            for _ in range(RUNS // 2):
+                failing, ticked = chance.sample(jobs, chance.randrange(3)), lane.some(boxes)
+                opened = chance.sample(GATES, 2)
+                ran = run(opened, failing, ticked)
+                for job in ran:
+                    box, gate = job.rpartition("-")[0], lane.gates.get(job)
+                    if box in boxes:
+                        assert box in ticked or box == f"build-{only}", (name, job)
+                    if box not in boxes or f"gate-{gate}" in workflow.jobs:
+                        assert gate in [None, *opened], (name, job)
+                    assert lane.needs.get(job, set()) <= ran - set(failing), (name, job)
+                publishes = {job for job in ran if job.startswith("publish")}
+                if only != "all":
+                    assert publishes <= {f"publish-{only}"}, name
+                elif publishes - {"publish"}:
+                    assert "publish" in ran - set(failing), name

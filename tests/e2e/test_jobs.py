@@ -130,9 +130,10 @@ def test_a_bad_version_is_refused_and_not_handed_on(pipeline):
 
 
 def test_a_job_with_another_commit_checked_out_stops(pipeline, repo):
-    pipeline.compile("step s { run = 'touch ran' }").start()
+    pipeline.compile("""step s { run = 'touch ran' }
+                        pypi p { lanes = [release]  files = ["*"] }""").start()
     first, second = repo.head, repo.commit()
-    for job in (["step"], ["build", "--image", "app", "--arch", "amd64"]):
+    for job in (["step"], ["upload"], ["build", "--image", "app", "--arch", "amd64"]):
         log = pipeline.job(*job, status=1).stderr
         assert first in log and second in log
     assert not (repo.path / "ran").exists()
@@ -278,12 +279,47 @@ def test_in_a_fork_what_follows_a_release_is_skipped(pipeline, repo):
     assert "Nothing will be pushed" in summary and "Released" not in summary
 
 
-def test_a_step_after_a_publish_finds_its_report(pipeline, repo, registry, buildah):
+def test_what_a_publish_relies_on_fails_rather_than_being_skipped(pipeline, repo):
+    pipeline.compile("""
+        image tool { push = false }
+        test lint { image = tool  run = 'true' }
+        test t { image = app  needs = [lint]  run = 'true' }
+        step scan { needs = [lint]  run = 'true' }
+        image web { lanes = [release]  needs = [scan]  publish = "reg.example/web"  tag "web" }""")
+    pipeline.start()
+    pipeline.vspec.redirect("oci:trial")
+    assert "skipping" in pipeline.job("step", "--name", "lint").stderr
+    for job in (["step", "--name", "t"], ["build", "--image", "web", "--arch", "amd64"]):
+        log = pipeline.job(*job, status=1).stderr
+        assert "is not published without" in log and "push = false" in log
+
+
+def test_the_main_publish_does_without_an_optional_variants_inputs(pipeline, registry, env):
+    FakeDocker(env, driver="remote")
+    pipeline.compile("""
+        step lock { run = 'touch lock'  artifacts = ["lock"] }
+        image extra {
+          lanes = [release]  optional = true  needs = [lock]  inputs = ["lock"]
+          stage = "reg.example/stage/extra:{inputs}"  publish = "reg.example/extra"  tag "extra"
+        }""").start()
+    pipeline.vspec.redirect(registry)
+    pipeline.job("build", "--image", "app", "--arch", "amd64")
+    [tag] = pipeline.job("publish", "--required", "--json").json["tags"]
+    assert (tag["image"], tag["outcome"]) == ("app", "created")
+
+
+@pytest.mark.parametrize("on_buildkite", [False, True])
+def test_a_step_after_a_publish_finds_its_report(pipeline, repo, registry, env, on_buildkite):
+    FakeDocker(env, driver="remote")
     pipeline.compile("step s { lanes = [release]  needs = [app]  run = 'cp $VSPEC_REPORT seen' }")
+    if on_buildkite:
+        pipeline.on_buildkite()
+    pipeline.env.update(GITHUB_JOB="publish-go", BUILDKITE_STEP_KEY="release:publish-go")
     pipeline.vspec.redirect(registry)
     pipeline.start()
     pipeline.job("build", "--image", "app", "--arch", "amd64")
     report = pipeline.job("publish", "--required", "--json").json
+    assert (repo.path / "vspec-reports/publish-go.json").exists()
     pipeline.job("step")
     assert json.loads((repo.path / "seen").read_text()) == report
 
@@ -297,8 +333,8 @@ def test_a_passed_build_that_is_run_again_keeps_its_digest(pipeline, registry, e
     assert pipeline.job(*build).json == first and len(docker.calls("build")) == 1
 
     registry.delete(by_digest(first["builds"][0]))
-    pipeline.job(*build)
-    assert len(docker.calls("build")) == 2
+    assert "neither tested nor approved" in pipeline.job(*build, status=1).stderr
+    assert len(docker.calls("build")) == 1
 
 
 def test_on_buildkite_vspec_installs_the_emulator(pipeline, env):
