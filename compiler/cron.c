@@ -20,6 +20,13 @@ static const CronField fields[] = {
     {"weekday", 0, 6, "sunmontuewedthufrisat"},
 };
 
+static bool skip(const char **at, char character)
+{
+    bool found = **at == character;
+    *at += found;
+    return found;
+}
+
 static bool read_number(const char **at, unsigned *number)
 {
     const char *start = *at;
@@ -46,26 +53,21 @@ static bool read_term(const char **at, const CronField *field)
     unsigned first;
     unsigned last;
     unsigned step;
-    if (**at == '*')
-        ++*at;
-    else if (!read_value(at, field, &first))
-        return false;
-    else if (**at == '-' && (++*at, !read_value(at, field, &last) || last < first))
-        return false;
-    if (**at != '/')
-        return true;
-    ++*at;
-    return read_number(at, &step) && step && step <= field->most;
+    if (!skip(at, '*')) {
+        if (!read_value(at, field, &first))
+            return false;
+        if (skip(at, '-') && (!read_value(at, field, &last) || last < first))
+            return false;
+    }
+    return !skip(at, '/') || (read_number(at, &step) && step && step <= field->most);
 }
 
 static bool check_field(const char *start, size_t length, const CronField *field, Error *error)
 {
     const char *at = start;
     bool ok = read_term(&at, field);
-    while (ok && *at == ',') {
-        at++;
+    while (ok && skip(&at, ','))
         ok = read_term(&at, field);
-    }
     return (ok && at == start + length) ||
            FAIL(error, "`%.*s` is no %s, which goes from %u to %u", (int)length, start, field->name,
                 field->least, field->most);

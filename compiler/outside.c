@@ -77,7 +77,7 @@ static void report_no_variant(Site *site, const Scope *image, const char *name, 
     else
         diagnostic_help(site_error(site, span, "image `%s` has no default variant", image->name),
                         "name one, as in `image(%s, %s)` or `image(%s, \"{variant}\")`",
-                        image->name, names.items[0], image->name);
+                        image->name, image->matrix->choices.items[0].name, image->name);
 }
 
 static bool read_image(Site *site, const SyntaxValue *call, Value *value)

@@ -18,6 +18,7 @@ static const char *const secret_sources[] = {"agent", NULL};
 static const char *const registry_kinds[] = {"oci",  "distribution", "dockerhub",
                                              "quay", "ghcr",         NULL};
 static const char *const tag_kinds[] = {"pinned", "stamped", "moving", NULL};
+/* In the order of CacheKind. */
 static const char *const caches[] = {"false", "inline", "github", NULL};
 static const char *const attestations[] = {"provenance", "sbom", NULL};
 static const char *const builders[] = {"buildx", "buildah", NULL};

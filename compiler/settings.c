@@ -28,7 +28,7 @@ bool setting_bool(Site *site, Key key, bool fallback)
     const SyntaxValue *value = value_of(site, key);
     const char *text = value ? value_text(site, key, value) : NULL;
     if (text_equal(text, "true") || text_equal(text, "false"))
-        return *text == 't';
+        return text_equal(text, "true");
     if (text)
         report_wrong_word(site, key, value);
     return fallback;
@@ -249,7 +249,6 @@ Templates setting_templates(Site *site, Key key, Span *span)
 
 CacheKind setting_cache(Site *site, Template *reference, Span *span)
 {
-    static const CacheKind kinds[] = {CACHE_OFF, CACHE_INLINE, CACHE_GITHUB};
     const SyntaxValue *value = value_of(site, KEY_CACHE);
     Template template;
     if (!value || !value_template(site, KEY_CACHE, value, &template) || !template.count)
@@ -258,7 +257,7 @@ CacheKind setting_cache(Site *site, Template *reference, Span *span)
     const char *word = template_constant(&template);
     if (word && !strchr(word, '/')) {
         int choice = read_choice(site, KEY_CACHE, value);
-        return choice < 0 ? CACHE_DEFAULT : kinds[choice];
+        return choice < 0 ? CACHE_DEFAULT : (CacheKind)(CACHE_OFF + choice);
     }
     return read_template(site, KEY_CACHE, value, reference) ? CACHE_REGISTRY : CACHE_DEFAULT;
 }

@@ -98,7 +98,7 @@ static bool check_alias_count(Site *site, const Item *item)
 static bool lane_can_decide(Site *site, const Rule *rule, const Condition *condition)
 {
     FactSet lacking = condition_facts(condition) & ~site->at.facts.some;
-    if (!lacking)
+    if (!rule->item->condition || !lacking)
         return true;
     Facts facts = {.absent = ~site->at.facts.some};
     Truth truth = condition_evaluate(condition, &facts, NULL);

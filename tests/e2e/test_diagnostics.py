@@ -46,6 +46,18 @@ def test_five_mistakes_give_five_errors(vspec):
     assert [entry["line"] for entry in report["diagnostics"]] == [5, 6, 7, 12, 13]
 
 
+def test_a_misspelled_key_gives_one_error_wherever_it_stands(vspec, tmp_path):
+    spec = (ROOT / "specs/vllm/vllm.vspec").read_text()
+    slips = {}
+    for key in re.finditer(r"^ *(?!let|tag|when|on )([a-z_]{4,}) [^\n]*[={]", spec, re.MULTILINE):
+        name = f"{len(slips)}.vspec"
+        (tmp_path / name).write_text(spec[:key.end(1)] + "q" + spec[key.end(1):])
+        slips[name] = f"did you mean `{key[1]}`?"
+    assert len(slips) > 80
+    reported = vspec.json("check", *slips, status=1)["diagnostics"]
+    assert [(entry["file"], entry["help"]) for entry in reported] == list(slips.items())
+
+
 def test_the_real_specs_give_no_warning(vspec):
     specs = sorted(ROOT.glob("specs/*/*.vspec"))
     assert len(specs) >= 3
