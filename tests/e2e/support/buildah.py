@@ -16,7 +16,9 @@ def buildah_environment(folder):
     return {"VSPEC_BUILDER": "buildah",
             "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),
             "CONTAINERS_REGISTRIES_CONF": str(folder / "registries.conf"),
-            "BUILDAH_ISOLATION": "chroot"}
+            "BUILDAH_ISOLATION": "chroot",
+            # Tiny builds spend much of their time in Go's idle threads and collector.
+            "GOMAXPROCS": "1", "GOGC": "400"}
 
 
 def add_busybox(context):
