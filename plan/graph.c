@@ -70,7 +70,7 @@ static const Gate *use_gate(Maker *maker, const char *name)
         Job *job = add_job(maker, JOB_GATE, "Gate", gate->name);
         job->gate = gate;
         job->span = gate->span;
-        if (!text_is_empty(gate->prompt))
+        if (gate->prompt && *text_trim(maker->arena, gate->prompt))
             job->label = gate->prompt;
     }
     return gate;

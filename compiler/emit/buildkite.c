@@ -236,6 +236,23 @@ static const char *lane_comment(Arena *arena, const Lane *lane)
     return buffer_finish(&comment, arena);
 }
 
+static void check_lane(const Emitter *emitter, const Lane *lane)
+{
+    if (lane->flag && text_starts_with(lane->flag, "BUILDKITE_"))
+        diagnostics_error(emitter->diagnostics, lane->span,
+                          "Buildkite does not allow a condition on `%s`; give the flag a name that "
+                          "does not begin with `BUILDKITE_`",
+                          lane->flag);
+    /* With workflows too, the spec may mean to release only from those. */
+    for (size_t i = 0; !emitter->plan->github && i < lane->uploads.count; i++)
+        if (lane->uploads.items[i].token.kind == VALUE_NONE)
+            diagnostic_help(
+                diagnostics_error(emitter->diagnostics, lane->uploads.items[i].span,
+                                  "`%s` needs a `token`: Buildkite has no trusted publishing",
+                                  lane->uploads.items[i].name),
+                "add `token = secret(PYPI_TOKEN)`");
+}
+
 static void add_lane(const Emitter *emitter, const Graph *graph, const char *id, Yaml *steps)
 {
     Arena *arena = emitter->arena;
@@ -280,6 +297,7 @@ Yaml *buildkite_pipeline(const Emitter *emitter)
     Table ids = {0};
     for (size_t i = 0; i < emitter->graphs.count; i++) {
         const Graph *graph = emitter->graphs.items[i];
+        check_lane(emitter, graph->lane);
         add_lane(emitter, graph, graph_identifier(arena, &ids, graph->lane->name, LANE_ID_LIMIT),
                  steps);
     }

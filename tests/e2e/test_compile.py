@@ -230,3 +230,14 @@ def test_an_optional_variants_gate_may_not_hold_required_ones_back(vspec, tmp_pa
         image app {{ publish = "ghcr.io/acme/app"  tag "{{version}}"  {use} }}""")
     assert "`extra` is optional, but required variants cannot go out while its gate `go` is shut" \
         in vspec("compile", status=1).stderr
+
+
+@pytest.mark.parametrize("text, message", [
+    ("lane a { on manual {}  flag = BUILDKITE_A }  step s { run = 'true' }", "condition on"),
+    ('lane a { on manual {} }  pypi p { files = ["dist/*"] }', "`p` needs a `token`"),
+])
+def test_what_cannot_work_on_buildkite_is_refused(vspec, tmp_path, text, message):
+    (tmp_path / "app.vspec").write_text("buildkite {}\n" + text)
+    assert message in vspec("compile", status=1).stderr
+    (tmp_path / "app.vspec").write_text("github {}\n" + text)
+    vspec("compile")

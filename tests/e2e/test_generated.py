@@ -336,7 +336,7 @@ def test_each_publish_gate_has_its_own_publish(vspec, tmp_path):
     (tmp_path / "app.vspec").write_text("""
         project app {}
         github { path = ".github/workflows/{lane}.yml" }
-        gate go {}
+        gate go { prompt = " " }
         lane main { on push { branches = ["main"] }  tag "edge" }
         image app { publish = "ghcr.io/acme/app"  publish_gate = go }
         image tool { publish = "ghcr.io/acme/tool" }""")
@@ -345,6 +345,7 @@ def test_each_publish_gate_has_its_own_publish(vspec, tmp_path):
     assert main.jobs["publish-go"]["steps"][-1]["run"].endswith("--required --gate go")
     assert main.jobs["publish"]["steps"][-1]["run"].endswith("--required")
     assert main.ancestors["publish"] == {"start", "build-tool-amd64"}
+    assert main.jobs["gate-go"]["name"] == "Gate go"
     assert main.ancestors["gate-go"] == {"start", "build-app-amd64", "verify-go"}
 
 
