@@ -1,6 +1,7 @@
 #include "runtime/init/draft.h"
 
 #include "common/buffer.h"
+#include "runtime/http/url.h"
 
 typedef struct {
     Arena *arena;
@@ -78,13 +79,15 @@ static void write_systems(Writer *writer)
     if (draft->buildkite)
         buffer_add_text(out, "buildkite {\npath = \".buildkite/images.yaml\"\n"
                              "queue = \"default\"\n}\n\n");
-    /* GitHub's own registry takes the token that its jobs have anyway. */
-    if (draft->buildkite || !text_equal(draft->repository.host, "ghcr.io"))
+    /* GitHub's own registry takes the token that its jobs have anyway, and one on this machine is
+     * for a trial. */
+    const char *host = draft->repository.host;
+    if (!host_is_loopback(host) && (draft->buildkite || !text_equal(host, "ghcr.io")))
         buffer_format(
             out,
             "# Set this variable and this secret in CI.\nregistry %s {\n"
             "username = var(REGISTRY_USERNAME)\npassword = secret(REGISTRY_PASSWORD)\n}\n\n",
-            quoted(writer, draft->repository.host));
+            quoted(writer, host));
 }
 
 static bool has_variants(const Inventory *inventory)

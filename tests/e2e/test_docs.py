@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 import re
+import shlex
 import socket
 import subprocess
 
@@ -53,3 +54,26 @@ def test_the_readme_shows_what_its_spec_gives(vspec, tmp_path):
     (tmp_path / "app.vspec").write_text(blocks(readme, "vspec")[0])
     assert vspec("tags", "--version", "1.2.3").stdout.endswith(blocks(readme, "text")[1])
     assert vspec("graph").stdout == blocks(readme, "mermaid")[0]
+
+
+def cases(language):
+    return [pytest.param(block, id=f"{page.stem}-{number}") for page in PAGES
+            for number, block in enumerate(blocks(page, language))]
+
+
+@pytest.mark.parametrize("spec", cases("vspec"))
+def test_a_spec_in_the_manual_compiles(vspec, tmp_path, spec):
+    """An excerpt gets the lane and the image that it leaves out."""
+    for block, filler in [("lane", 'lane release { on manual {}  tag "{version}" }'),
+                          ("image", 'image app { publish = "r.example/app" }')]:
+        if not re.search(rf"^{block} ", spec, re.M):
+            spec += filler + "\n"
+    (tmp_path / "app.vspec").write_text(spec)
+    vspec("check")
+
+
+@pytest.mark.parametrize("script", cases("sh"))
+def test_a_command_in_the_manual_has_its_options(vspec, script):
+    subprocess.run(["bash", "-n"], input=script, text=True, check=True)
+    for call in re.findall(r"^\s*vspec ([a-z][^|&>#\n]*)", script.replace("\\\n", ""), re.M):
+        assert "Usage:" in vspec(*shlex.split(call), "--help").stdout

@@ -84,6 +84,6 @@ def test_two_registries_get_the_same_digests(vspec, use, make_registry):
     vspec.redirect(ghcr, "ghcr.io")
     vspec.redirect(hub, "docker.io")
     vspec("rehearse", "--version", "1.2.3", "--commit", "a" * 40)
-    assert sorted(ghcr.tags("example/app")) == ["1.2.3", "latest", "sha-aaaaaaa"]
+    assert sorted(ghcr.tags("example/app")) == ["1.2.3", "1.2.3-aaaaaaa", "latest"]
     assert sorted(hub.tags("example/app")) == ["1.2.3", "latest"]
     assert hub.digest("example/app:latest") == ghcr.digest("example/app:latest")
