@@ -318,14 +318,17 @@ static void check_release(Examination *exam)
 {
     const SurveyedRelease *release = exam->release;
     Origins origins = {0};
-    for (size_t i = 0; i < release->variants.count; i++)
+    size_t present = 0;
+    for (size_t i = 0; i < release->variants.count; i++) {
         add_origins(exam, &release->variants.items[i], &origins);
+        present += release->variants.items[i].absent ? 0 : 1;
+    }
     exam->scope.version = release->version;
     exam->scope.commit = commonest_commit(exam->arena, &origins);
     if (release->withdrawn)
         strings_push(exam->arena, &exam->found->notes,
                      arena_format(exam->arena, "%s is withdrawn", release->version->text));
-    if (!origins.count && release->variants.count > 1)
+    if (!origins.count && present > 1)
         strings_push(exam->arena, &exam->found->notes,
                      "no image names its commit, so commits were not compared");
     for (size_t i = 0; i < release->variants.count; i++)
