@@ -7,6 +7,12 @@
 #include "runtime/release/inspect.h"
 #include "runtime/release/marks.h"
 
+struct ReleaseCache {
+    Targets targets;
+    Strings claims;
+    bool has_claims;
+};
+
 typedef struct {
     Catalog catalog;
     Table asked;
@@ -79,7 +85,7 @@ static Release *release_for(Builder *builder, const Variant *variant, const Vers
         .version = version_parse(arena, version->scheme, version->text, &ignored),
         .variant = variant,
         .withdrawn = marks_say_withdrawn(&catalog->marks, version),
-        .targets = ARENA_NEW(arena, Targets),
+        .cache = ARENA_NEW(arena, struct ReleaseCache),
     };
     VEC_PUSH(arena, &catalog->releases, release);
     return &catalog->releases.items[*fresh];
@@ -264,9 +270,10 @@ void catalog_add_mark(Catalog *catalog, const char *mark)
 
 const Targets *release_targets(const Catalog *catalog, const Release *release)
 {
-    if (release->targets->count == 0)
-        *release->targets = catalog_targets(catalog, release->variant, release->version);
-    return release->targets;
+    Targets *targets = &release->cache->targets;
+    if (targets->count == 0)
+        *targets = catalog_targets(catalog, release->variant, release->version);
+    return targets;
 }
 
 bool target_is_versioned(const Target *target)
@@ -279,16 +286,35 @@ bool target_follows_version(const Target *target)
     return (template_facts(&target->rule->tag) & ~(FactSet)FACT_VERSION) == 0;
 }
 
+/* A backport asks this of every higher release, so only the names are kept. */
+static const Strings *claims_of(const Catalog *catalog, const Release *release)
+{
+    struct ReleaseCache *cache = release->cache;
+    if (cache->has_claims || release->variant->lane->from)
+        return &cache->claims;
+    Arena *arena = catalog->scope.arena;
+    Arena scratch = {0};
+    Targets targets =
+        version_targets(&scratch, catalog->scope.facts, release->variant, release->version);
+    for (size_t i = 0; i < targets.count; i++) {
+        const Target *target = &targets.items[i];
+        if (target->kind == TAG_MOVING && target_follows_version(target) &&
+            reference_same_repository(&target->reference, &catalog->repository))
+            strings_push(arena, &cache->claims, arena_strdup(arena, target->reference.tag));
+    }
+    arena_free(&scratch);
+    cache->has_claims = true;
+    return &cache->claims;
+}
+
 const Target *release_claim(const Catalog *catalog, const Release *release, const char *tag)
 {
-    if (release->variant->lane->from)
+    if (!strings_contain(claims_of(catalog, release), tag))
         return NULL;
     const Targets *targets = release_targets(catalog, release);
-    for (size_t i = 0; i < targets->count; i++) {
-        const Target *target = &targets->items[i];
-        if (target->kind == TAG_MOVING && text_equal(target->reference.tag, tag))
-            return target_follows_version(target) ? target : NULL;
-    }
+    for (size_t i = 0; i < targets->count; i++)
+        if (text_equal(targets->items[i].reference.tag, tag))
+            return &targets->items[i];
     return NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     const Variant *variant;
     VEC(PinnedTag) tags;
     bool withdrawn;
-    Targets *targets; /* the catalog's own; see release_targets */
+    struct ReleaseCache *cache; /* the catalog's own */
 } Release;
 
 typedef struct {
