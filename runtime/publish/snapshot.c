@@ -220,11 +220,6 @@ static void place_listed(Catalog *catalog, void *context)
         catalog_add_mark(catalog, place->marks_written.items[i]);
     if (visit->look == LOOK_FIRST)
         first_look(visit->snapshot, place);
-    for (size_t i = 0; visit->look == LOOK_BEFORE_PINNED && i < place->slots.count; i++) {
-        Slot *slot = place->slots.items[i];
-        if (slot->target->kind == TAG_PINNED && !slot->digest && is_listed(slot))
-            read_tag(slot, INSPECT_DIGEST);
-    }
 }
 
 static bool needs_listing(const Place *place, Look look)
@@ -254,6 +249,12 @@ void snapshot_start_look(Snapshot *snapshot, Look look)
         Visit *visit = ARENA_NEW(snapshot->arena, Visit);
         *visit = (Visit){snapshot, place, look};
         catalog_fetch(&scope, place->repository, &place->catalog, place_listed, visit);
+    }
+    /* A listing may lag, and that must not cost a pinned tag its image. */
+    for (size_t i = 0; look == LOOK_BEFORE_PINNED && i < snapshot->slots.count; i++) {
+        Slot *slot = snapshot->slots.items[i];
+        if (slot->target->kind == TAG_PINNED && slot->wanted.manifest && !slot->digest)
+            read_tag(slot, INSPECT_DIGEST);
     }
     /* A tag that needed no write may have been moved back since by a lower version. */
     for (size_t i = 0; look == LOOK_BEFORE_MOVING && i < snapshot->slots.count; i++) {

@@ -49,6 +49,7 @@ typedef struct RepositoryState {
     Table manifests; /* futures, by digest */
     Table configs;
     struct LayoutIndex *index; /* as last read */
+    Operation *unwritten_tags; /* the latest that waits for the index to be rewritten */
 } RepositoryState;
 
 /* On the heap until it ends. */
@@ -69,6 +70,7 @@ struct Operation {
     bool asks_push_scope;
     int retries;
     struct Paging *paging;
+    Operation *earlier; /* among the unwritten tags */
 };
 
 bool operation_is_by_digest(const Operation *operation);

@@ -204,23 +204,48 @@ static bool refresh_index(Arena *scratch, Repository *repository, Error *error)
     return ok;
 }
 
-static size_t remove_entries(json_t *entries, const char *reference)
+/* Gives how many entries it changed. */
+typedef size_t (*IndexEdit)(json_t *entries, Operation *operation);
+
+static size_t take_out(json_t *entries, Operation *operation)
 {
     size_t removed = 0;
     for (size_t i = json_array_size(entries); i-- > 0;) {
         const json_t *entry = json_array_get(entries, i);
-        if (text_equal(tag_of(entry), reference) ||
-            text_equal(json_get_text(entry, "digest"), reference))
+        if (text_equal(tag_of(entry), operation->reference) ||
+            text_equal(json_get_text(entry, "digest"), operation->reference))
             removed += json_array_remove(entries, i) == 0;
     }
     return removed;
 }
 
-/* Takes out what the operation's reference names, and puts in its manifest, if it has one. */
-static bool edit_index(Operation *operation, size_t *removed, Error *error)
+/* For the operation and all that wait behind it. The latest comes first, and so wins. */
+static size_t put_in(json_t *entries, Operation *latest)
+{
+    Table tags = {0};
+    json_t *fresh = json_array();
+    for (const Operation *operation = latest; operation; operation = operation->earlier) {
+        const Manifest *manifest = operation->manifest;
+        if (table_add(&latest->scratch, &tags, operation->reference))
+            json_array_insert_new(fresh, 0,
+                                  json_pack("{s:s,s:s,s:I,s:{s:s}}", "mediaType",
+                                            manifest->media_type, "digest", manifest->digest,
+                                            "size", (json_int_t)manifest->bytes.length,
+                                            "annotations", TAG_ANNOTATION, operation->reference));
+    }
+    for (size_t i = json_array_size(entries); i-- > 0;) {
+        const char *tag = tag_of(json_array_get(entries, i));
+        if (tag && table_get(&tags, tag))
+            json_array_remove(entries, i);
+    }
+    json_array_extend(entries, fresh);
+    json_decref(fresh);
+    return tags.count;
+}
+
+static bool edit_index(Operation *operation, IndexEdit edit, size_t *changed, Error *error)
 {
     Arena *arena = &operation->scratch;
-    const Manifest *manifest = operation->manifest;
     const char *path = path_in(arena, operation->repository, "index.json");
     int lock = lock_layout(operation->repository, error);
     if (lock < 0)
@@ -228,16 +253,9 @@ static bool edit_index(Operation *operation, size_t *removed, Error *error)
     json_t *root = load_index(arena, path, error);
     bool ok = root != NULL;
     if (ok) {
-        json_t *entries = json_object_get(root, "manifests");
-        *removed = remove_entries(entries, operation->reference);
-        if (manifest)
-            json_array_append_new(entries,
-                                  json_pack("{s:s,s:s,s:I,s:{s:s}}", "mediaType",
-                                            manifest->media_type, "digest", manifest->digest,
-                                            "size", (json_int_t)manifest->bytes.length,
-                                            "annotations", TAG_ANNOTATION, operation->reference));
+        *changed = edit(json_object_get(root, "manifests"), operation);
         const char *text = json_to_line(arena, root);
-        ok = (!manifest && !*removed) || file_write(path, text, strlen(text), error);
+        ok = !*changed || file_write(path, text, strlen(text), error);
     }
     json_decref(root);
     close(lock);
@@ -347,13 +365,36 @@ static bool write_manifest(Operation *operation, Error *error)
             file_write(path, manifest->bytes.data, manifest->bytes.length, error));
 }
 
+static void write_tags(void *context)
+{
+    RepositoryState *state = context;
+    Operation *operation = state->unwritten_tags;
+    state->unwritten_tags = NULL;
+    Error error;
+    size_t changed;
+    bool ok = edit_index(operation, put_in, &changed, &error);
+    while (operation) {
+        Operation *earlier = operation->earlier;
+        conclude(operation, ok, true, &error);
+        operation = earlier;
+    }
+}
+
+/* Tags that come together share one rewrite of the index, or a release would take quadratic time.
+ */
 static void put_manifest(Operation *operation)
 {
     Error error;
-    size_t replaced;
-    bool ok = write_manifest(operation, &error) &&
-              (operation_is_by_digest(operation) || edit_index(operation, &replaced, &error));
-    conclude(operation, ok, true, &error);
+    bool ok = write_manifest(operation, &error);
+    if (!ok || operation_is_by_digest(operation)) {
+        conclude(operation, ok, true, &error);
+        return;
+    }
+    RepositoryState *state = operation->repository->state;
+    if (!state->unwritten_tags)
+        http_later(store_http(operation->repository->store), 0, write_tags, state);
+    operation->earlier = state->unwritten_tags;
+    state->unwritten_tags = operation;
 }
 
 static void delete_manifest(Operation *operation)
@@ -364,7 +405,7 @@ static void delete_manifest(Operation *operation)
     size_t removed = 0;
     bool has_index;
     bool ok = look_for(path_in(arena, repository, "index.json"), &has_index, &error) &&
-              (!has_index || edit_index(operation, &removed, &error));
+              (!has_index || edit_index(operation, take_out, &removed, &error));
     if (ok && operation_is_by_digest(operation)) {
         const char *path = layout_blob_path(arena, repository, operation->reference);
         if (unlink(path) == 0)

@@ -30,6 +30,15 @@ def test_an_index_holds_only_this_release(app, registry):
         "moved", app.digest("v1.0.0"), app.digest("v1.0.1"))
 
 
+def test_a_listing_that_lags_does_not_expose_a_pinned_tag(app, proxy):
+    app.release("1.0.0")
+    released = app.digest("v1.0.0")
+    app.stage("1.0.0", salt="rebuilt")
+    proxy.on("GET", "/tags/list", Response(200, '{"tags": []}'))
+    assert "is pinned" in app.publish("1.0.0", status=1).stderr
+    assert app.digest("v1.0.0") == app.digest("latest") == released
+
+
 def test_staged_indexes_are_flattened_with_their_attestations(app, registry):
     built = app.stage("1.0.0", attest=True)
     app.publish("1.0.0")
