@@ -161,24 +161,18 @@ const char *option_value(const Invocation *call, const char *name)
     return values.count ? values.items[0] : NULL;
 }
 
-static void report(const Invocation *call, const char *message)
+void command_report(const Invocation *call, const char *message)
 {
     log_error("%s", message);
     if (option_given(call, "json"))
         json_print(json_pack("{so}", "error", json_text(log_redact(call->arena, message))));
 }
 
-Status command_failed(const Invocation *call, const Error *error)
-{
-    report(call, error->message);
-    return STATUS_FAILED;
-}
-
 Status command_misused(const Invocation *call, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    report(call, arena_vformat(call->arena, format, arguments));
+    command_report(call, arena_vformat(call->arena, format, arguments));
     va_end(arguments);
     log_info("See `vspec %s --help`.", call->command->name);
     return STATUS_USAGE;

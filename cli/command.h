@@ -75,9 +75,14 @@ bool option_given(const Invocation *call, const char *name);
 const char *option_value(const Invocation *call, const char *name);
 Strings option_values(const Invocation *call, const char *name);
 
-/* Both log the error and give the status. With --json, they print {"error": …} as well, so a
+/* These log the error. With --json, they print {"error": …} as well, so a
  * command that has printed its own object must not call them. */
-Status command_failed(const Invocation *call, const Error *error);
+void command_report(const Invocation *call, const char *message);
+static inline Status command_failed(const Invocation *call, const Error *error)
+{
+    command_report(call, error->message);
+    return STATUS_FAILED;
+}
 Status command_misused(const Invocation *call, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

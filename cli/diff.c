@@ -33,7 +33,7 @@ static Status run_diff(const Invocation *call)
 {
     if (option_given(call, "json") && option_given(call, "markdown"))
         return command_misused(call, "give --json or --markdown, not both");
-    Loaded sides[2];
+    Loaded sides[2] = {{0}};
     Facts facts[2];
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         Error error;

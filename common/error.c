@@ -14,7 +14,7 @@ static void compose(Error *error, const char *cause, const char *format, va_list
 {
     Buffer text = {0};
     buffer_vformat(&text, format, arguments);
-    if (cause)
+    if (*cause)
         buffer_format(&text, ": %s", cause);
     if (text.length >= sizeof error->message) {
         size_t end = sizeof error->message - sizeof "...";
@@ -31,7 +31,7 @@ void error_set(Error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
 }
 

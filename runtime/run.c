@@ -34,7 +34,9 @@ static bool choose_lane(Run *run, Error *error)
 {
     const Plan *plan = run->plan;
     const char *name = run->options.lane;
-    run->lane = name ? plan_lane(plan, name) : plan->lanes.count == 1 ? plan->lanes.items : NULL;
+    if (!name && plan->lanes.count == 1)
+        name = plan->lanes.items[0].name;
+    run->lane = plan_lane(plan, name);
     if (run->lane)
         return true;
     Strings names = {0};
