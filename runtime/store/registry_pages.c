@@ -11,6 +11,7 @@ enum {
 typedef struct Paging {
     Table pages;
     Table tags;
+    bool has_links;
 } Paging;
 
 static void start_paging(Operation *operation)
@@ -73,12 +74,24 @@ static const char *add_tags(Operation *operation, const json_t *page)
     return is_full ? tags->items[tags->count - 1] : NULL;
 }
 
+/* A gateway without its back end also answers 404, and so does a registry that lists no tags. Taken
+ * for an empty repository, that would free every pinned tag and let `latest` go back. */
+static void conclude_without_listing(Operation *operation, const HttpResponse *response)
+{
+    operation->reply.status = response->status;
+    if (operation->first_page_only || http_error_code(&operation->scratch, response))
+        operation_absent(operation);
+    else
+        registry_distrust(operation, response,
+                          "HTTP 404, without the error code by which a registry says that a "
+                          "repository does not exist");
+}
+
 static void on_tags(const HttpResponse *response, void *context)
 {
     Operation *operation = context;
     if (response->status == 404 && is_first_page(operation)) {
-        operation->reply.status = response->status;
-        operation_absent(operation);
+        conclude_without_listing(operation, response);
         return;
     }
     if (!http_succeeded(response)) {
@@ -101,8 +114,10 @@ static void on_tags(const HttpResponse *response, void *context)
         operation_fail(operation, "it has more than the limit of %d tags", LISTING_TAG_LIMIT);
         return;
     }
-    /* The standard lets a registry leave the Link header out. */
-    if (!next && last)
+    /* The standard lets a registry leave the Link header out. One that sends it is taken at its
+     * word, since its `last` may be a token of its own rather than a tag. */
+    operation->paging->has_links |= next != NULL;
+    if (last && !operation->paging->has_links)
         next = url_with(&operation->scratch, tags_url(operation), "last", last);
     if (!next)
         strings_sort(&operation->reply.tags);

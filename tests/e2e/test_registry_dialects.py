@@ -10,7 +10,7 @@ import pytest
 from support import dialects
 from support.dialects import BLOB, UPLOADS
 from support.images import digest_of
-from support.proxy import Proxy
+from support.proxy import Proxy, registry_error
 from support.server import Response, Server
 from support.shipment import APP, LARGE, STAGE, Shipment, noise
 
@@ -168,6 +168,19 @@ def test_pages_without_a_link_header(shipment, registry, proxy):
     dialects.page_without_links(proxy, [*(f"a{n}" for n in range(1000)), *registry.tags(APP)])
     shipment.stage(version="1.0.0").publish(proxy)
     assert registry.digest(f"{APP}:latest") == registry.digest(f"{APP}:v2.0.0")
+
+
+def test_a_full_last_page_ends_a_listing_with_links(shipment, registry, proxy):
+    def page(request):
+        last = request.param("last")
+        if last not in (None, "token"):
+            return registry_error(405, "UNSUPPORTED")
+        return Response(200, {"tags": [f"{last}-{n}" for n in range(1000)]},
+                        {} if last else {"Link": '<?n=1000&last=token>; rel="next"'})
+
+    proxy.on("GET", "/tags/list", page)
+    shipment.stage().publish(proxy)
+    shipment.assert_arrived(registry)
 
 
 def test_a_folder_that_skopeo_reads(vspec, shipment, registry, skopeo, tmp_path):

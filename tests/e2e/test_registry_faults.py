@@ -149,11 +149,20 @@ def test_answers_past_a_limit_are_refused(shipment, proxy, source, path, answer,
     (Response(200, {"tags": ["a"]}, {"Link": '?last=a; rel="next"'}), "Link header"),
     (Response(200, {"name": APP}), "no list of tags"),
     (Response(200, "<html>Sign in</html>"), "no list of tags"),
+    (Response(404, "404 page not found"), "HTTP 404, without the error code"),
 ])
 def test_a_listing_that_cannot_be_whole_is_an_error(shipment, proxy, answer, message):
     proxy.on("GET", "/tags/list", answer)
     assert message in shipment.publish(proxy, status=1).stderr
     assert not proxy.writes
+
+
+def test_a_gateways_404_is_no_empty_repository(shipment, registry, proxy):
+    shipment.stage(version="2.0.0").publish(registry)
+    proxy.on("GET", "/tags/list", Response(404, "default backend - 404"), times=3)
+    shipment.stage(version="1.0.0").publish(proxy)
+    assert len(proxy.seen("PUT", "/manifests/v1.0.0")) == 1
+    assert not proxy.seen("PUT", "/manifests/latest")
 
 
 def test_a_registrys_words_are_shown_without_control_characters(shipment, proxy):
