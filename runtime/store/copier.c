@@ -186,7 +186,8 @@ static void on_written(const Reply *reply, void *context)
     Copier *copier = step->copier;
     if (reply->outcome == REPLY_OK)
         assume_manifest(copier, step->copy.to, step->copy.manifest->digest);
-    if (!reply_lacks_content(reply) || copier->is_sceptic || is_in_place(&step->copy)) {
+    if (!registry_lacks_content(step->copy.to, reply) || copier->is_sceptic ||
+        is_in_place(&step->copy)) {
         step->done(reply, step->context);
         return;
     }

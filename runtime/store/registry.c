@@ -212,10 +212,12 @@ static void head_manifest(Operation *operation)
 
 /* Writing manifests */
 
-bool reply_lacks_content(const Reply *reply)
+/* Quay has one code for every manifest that it cannot store. */
+bool registry_lacks_content(const Repository *repository, const Reply *reply)
 {
     return text_equal(reply->code, "MANIFEST_BLOB_UNKNOWN") ||
-           text_equal(reply->code, "BLOB_UNKNOWN");
+           text_equal(reply->code, "BLOB_UNKNOWN") ||
+           (repository->route.kind == REGISTRY_QUAY && text_equal(reply->code, "MANIFEST_INVALID"));
 }
 
 typedef struct {
@@ -256,7 +258,7 @@ static void on_manifest_put(const HttpResponse *response, void *context)
                            operation->manifest->digest);
         else
             operation_succeed(operation);
-    } else if (reply_lacks_content(&operation->reply)) {
+    } else if (registry_lacks_content(operation->repository, &operation->reply)) {
         if (++operation->retries > LACKING_CONTENT_RETRIES ||
             !http_retry(response, "the registry misses something that the manifest names"))
             registry_fail(operation, response);

@@ -25,7 +25,7 @@ void registry_distrust(Operation *operation, const HttpResponse *response, const
 void registry_list_tags(Operation *operation);
 void registry_list_referrers(Operation *operation);
 
-/* Whether a manifest was refused because something that it names is not there. */
-bool reply_lacks_content(const Reply *reply);
+/* Whether a manifest may have been refused because something that it names is not there. */
+bool registry_lacks_content(const Repository *repository, const Reply *reply);
 
 #endif

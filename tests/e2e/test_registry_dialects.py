@@ -81,6 +81,22 @@ def test_a_layer_that_the_registry_has_lost_is_sent_again(shipment, registry):
     shipment.assert_arrived(registry)
 
 
+def test_an_image_that_quay_collected_during_the_copy_is_sent_again(shipment, registry, proxy):
+    """Quay keeps an untagged manifest for an hour, and then calls its index invalid."""
+    def collect(request):
+        assert registry.request(
+            "DELETE", APP, f"manifests/{shipment.images[0].digest}").status == 202
+
+    def answer_as_quay(request):
+        response = proxy.forward(request)
+        return registry_error(400, "MANIFEST_INVALID") if response.status == 400 else response
+
+    proxy.on("PUT", "/manifests/v1.0.0", collect, times=1)
+    proxy.on("PUT", "/manifests/", answer_as_quay)
+    shipment.stage().publish(f"quay+{proxy.url}")
+    shipment.assert_arrived(registry)
+
+
 def test_the_largest_blobs_start_first(shipment, proxy):
     shipment.stage([noise(100 * size, size) for size in range(1, 41)])
     pause = proxy.pause("POST", UPLOADS, times=None)
