@@ -8,9 +8,11 @@
 
 typedef struct {
     Repository *repository;
+    bool lists;
     bool pushes;
     bool deletes;
     Reply pull;
+    Reply listing;
     Reply push;
 } Need;
 
@@ -39,6 +41,7 @@ static void add_need(Checkup *checkup, Needs *needs, Need need)
         return;
     for (size_t i = 0; i < needs->count; i++) {
         if (needs->items[i].repository == need.repository) {
+            needs->items[i].lists |= need.lists;
             needs->items[i].pushes |= need.pushes;
             needs->items[i].deletes |= need.deletes;
             return;
@@ -56,7 +59,8 @@ static void add_promotion_sources(Checkup *checkup, const Cell *cell, Needs *nee
     const Cell *built = source ? variant_cell(source, cell->arch) : NULL;
     for (size_t i = 0; built && i < built->publish.count; i++)
         add_need(checkup, needs,
-                 (Need){.repository = find_repository(checkup, built, &built->publish.items[i])});
+                 (Need){.repository = find_repository(checkup, built, &built->publish.items[i]),
+                        .lists = true});
 }
 
 static void add_needs(Checkup *checkup, const Cell *cell, Needs *needs)
@@ -75,6 +79,7 @@ static void add_needs(Checkup *checkup, const Cell *cell, Needs *needs)
     for (size_t i = 0; !run->no_publish && cell->tags.count && i < cell->publish.count; i++)
         add_need(checkup, needs,
                  (Need){.repository = find_repository(checkup, cell, &cell->publish.items[i]),
+                        .lists = true,
                         .pushes = true,
                         .deletes = run->lane->retain && prune_applies_to(cell)});
 }
@@ -114,12 +119,16 @@ void checkup_rights(Checkup *checkup)
             repository_will_write(need->repository);
             store_probe_push(need->repository, store_keep, &need->push);
         }
+        /* On ECR, listing is a right of its own. */
+        if (need->lists)
+            store_list_tags(need->repository, store_keep, &need->listing);
         store_head_manifest(need->repository, UNUSED_TAG, store_keep, &need->pull);
     }
     store_wait(checkup->store);
     for (size_t i = 0; i < needs.count; i++) {
         const Need *need = &needs.items[i];
-        add_reply(checkup, "pull", need, &need->pull);
+        bool listing_decides = need->lists && need->pull.outcome != REPLY_FAILED;
+        add_reply(checkup, "pull", need, listing_decides ? &need->listing : &need->pull);
         if (need->pushes)
             add_reply(checkup, "push", need, &need->push);
         if (need->deletes)

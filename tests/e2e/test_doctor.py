@@ -72,6 +72,14 @@ def test_a_missing_or_weak_push_credential(project, vspec, make_registry, certif
     assert set(troubles(vspec)) == refused
 
 
+def test_a_credential_that_may_not_list_tags(project, vspec, proxy):
+    project(proxy.host)
+    proxy.fail("GET", "/tags/list", 403, "DENIED")
+    found = troubles(vspec)
+    assert set(found) == {("failed", "pull", f"{proxy.host}/acme/app")}
+    assert "cannot list the tags" in found["failed", "pull", f"{proxy.host}/acme/app"]
+
+
 def test_files_secrets_and_stale_output(project, vspec, registry, repo):
     project(registry.host)
     spec = (repo.path / "app.vspec").read_text()
