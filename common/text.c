@@ -264,6 +264,12 @@ void strings_sort(Strings *list)
         qsort((void *)list->items, list->count, sizeof *list->items, compare_strings);
 }
 
+bool strings_contain_sorted(const Strings *list, const char *text)
+{
+    return list->count &&
+           bsearch(&text, list->items, list->count, sizeof *list->items, compare_strings);
+}
+
 char *strings_join(Arena *arena, const Strings *list, const char *separator)
 {
     Buffer result = {0};

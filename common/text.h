@@ -55,6 +55,8 @@ void strings_push(Arena *arena, Strings *list, const char *text);
 void strings_add_once(Arena *arena, Strings *list, const char *text);
 bool strings_contain(const Strings *list, const char *text);
 void strings_sort(Strings *list);
+/* For a list that is sorted; logarithmic in its length. */
+bool strings_contain_sorted(const Strings *list, const char *text);
 char *strings_join(Arena *arena, const Strings *list, const char *separator);
 
 #endif

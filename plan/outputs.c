@@ -459,6 +459,14 @@ const char *cell_stage_host(Arena *arena, const Cell *cell)
     return template_host(arena, cell->stage.count ? &cell->stage : cell->publish.items, &ignored);
 }
 
+bool cell_publish_repository(Arena *arena, const Cell *cell, size_t index, const Facts *facts,
+                             Reference *repository, Error *error)
+{
+    TemplateScope scope = {.facts = facts, .arch = cell->arch};
+    const char *text = template_fill(arena, &cell->publish.items[index], &scope, error);
+    return text && reference_parse(arena, text, repository, error);
+}
+
 Strings cell_publish_hosts(Arena *arena, const Cell *cell)
 {
     Strings hosts = {0};

@@ -75,5 +75,8 @@ bool variant_has_staging_index(const Variant *variant);
 /* The registries that a cell is pushed to (NULL for none) and published to, whatever the run. */
 const char *cell_stage_host(Arena *arena, const Cell *cell);
 Strings cell_publish_hosts(Arena *arena, const Cell *cell);
+/* One of the cell's `publish` repositories, in a run with these facts. */
+bool cell_publish_repository(Arena *arena, const Cell *cell, size_t index, const Facts *facts,
+                             Reference *repository, Error *error);
 
 #endif

@@ -82,12 +82,10 @@ typedef VEC(Use) Uses;
 static void gather_uses(Arena *arena, Arena *scratch, const Cell *cell, const Facts *facts,
                         Table *seen, Uses *uses)
 {
-    TemplateScope scope = {.facts = facts, .arch = cell->arch};
     for (size_t i = 0; cell->push && i < cell->publish.count; i++) {
         Error ignored;
         Reference parsed;
-        const char *text = template_fill(scratch, &cell->publish.items[i], &scope, &ignored);
-        if (!text || !reference_parse(scratch, text, &parsed, &ignored))
+        if (!cell_publish_repository(scratch, cell, i, facts, &parsed, &ignored))
             continue;
         const char *repository = reference_name(arena, &parsed);
         for (size_t j = 0; j < cell->tags.count; j++) {

@@ -171,6 +171,14 @@ bool cell_is_reusable(const Cell *cell)
     return template_has(&cell->stage, PART_INPUTS);
 }
 
+bool variant_is_reusable(const Variant *variant)
+{
+    for (size_t i = 0; i < variant->cells.count; i++)
+        if (cell_is_reusable(&variant->cells.items[i]))
+            return true;
+    return false;
+}
+
 bool cell_has_inputs(const Cell *cell)
 {
     return cell->inputs.count || (cell_facts(cell) & FACT_INPUTS);
@@ -196,6 +204,14 @@ char *cell_title(Arena *arena, const Cell *cell)
     const Variant *variant = cell->variant;
     return arena_format(arena, "%s%s%s/%s", variant->image, *variant->name ? "/" : "",
                         variant->name, cell->arch);
+}
+
+bool cells_equal(const CellList *left, const CellList *right)
+{
+    bool same = left->count == right->count;
+    for (size_t i = 0; same && i < left->count; i++)
+        same = left->items[i] == right->items[i];
+    return same;
 }
 
 Strings cells_platforms(Arena *arena, const CellList *cells)

@@ -296,6 +296,8 @@ bool lane_has_version(const Lane *lane);
 FactSet lane_may_lack(const Lane *lane);
 /* Whether it is staged under its {inputs} hash, and so may come from an earlier run. */
 bool cell_is_reusable(const Cell *cell);
+/* Whether any of its cells is. */
+bool variant_is_reusable(const Variant *variant);
 /* Whether any of its templates has {inputs}, or it lists `inputs`. */
 bool cell_has_inputs(const Cell *cell);
 /* Whether any cell pushes, has a repository and has a tag rule. */
@@ -305,6 +307,8 @@ bool variant_publishes(const Variant *variant);
 char *variant_title(Arena *arena, const Variant *variant);
 char *cell_title(Arena *arena, const Cell *cell);
 
+/* The same cells in the same order. */
+bool cells_equal(const CellList *left, const CellList *right);
 /* Sorted. */
 Strings cells_platforms(Arena *arena, const CellList *cells);
 /* As a spec would spell it, less the quotes of a text, whose known facts are filled in. */

@@ -71,6 +71,11 @@ const char *reference_host(Arena *arena, const char *text, Error *error)
         error_set(error, "`%s` is not a registry's host, such as ghcr.io or localhost:5000", text);
         return NULL;
     }
+    return host_usual_name(host);
+}
+
+const char *host_usual_name(const char *host)
+{
     bool is_hub = text_equal(host, "index." DOCKER_HUB) ||
                   text_equal(host, "registry-1." DOCKER_HUB) ||
                   text_equal(host, "registry.hub.docker.com");
@@ -124,9 +129,9 @@ static bool parse_name(Arena *arena, const char *name, Reference *reference, Err
                 REPOSITORY_LENGTH_LIMIT);
 }
 
-static bool is_digest(const char *text)
+bool digest_is_valid(const char *text)
 {
-    const char *hex = text_starts_with(text, "sha256:") ? text + strlen("sha256:") : "";
+    const char *hex = text && text_starts_with(text, "sha256:") ? text + strlen("sha256:") : "";
     return strlen(hex) == SHA256_DIGITS && text_is_made_of(hex, TEXT_HEX);
 }
 
@@ -144,7 +149,7 @@ bool reference_parse(Arena *arena, const char *text, Reference *reference, Error
     if (at) {
         *at = '\0';
         reference->digest = at + 1;
-        if (!is_digest(reference->digest))
+        if (!digest_is_valid(reference->digest))
             return FAIL(error, "`%s` is not a digest: `sha256:` and 64 hex digits", at + 1);
     }
     char *colon = strrchr(name, ':');

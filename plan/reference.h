@@ -29,6 +29,11 @@ Reference reference_with_digest(const Reference *reference, const char *digest);
 
 /* A registry's name as a Reference holds it, or NULL when it is no host. */
 const char *reference_host(Arena *arena, const char *text, Error *error);
+/* For a host in lower case: itself, or "docker.io" for Docker Hub's other names. */
+const char *host_usual_name(const char *host);
+
+/* `sha256:` and 64 hex digits. False for NULL. */
+bool digest_is_valid(const char *text);
 
 bool tag_check(const char *tag, Error *error);
 bool tag_can_hold(char character);

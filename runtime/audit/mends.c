@@ -55,14 +55,6 @@ void mend_by_retagging(const MendScope *scope, const ExpectedTag *tag, const cha
                      repository, digest, repository, tag->name);
 }
 
-static bool same_cells(const Target *left, const Target *right)
-{
-    bool same = left->cells.count == right->cells.count;
-    for (size_t i = 0; same && i < left->cells.count; i++)
-        same = left->cells.items[i] == right->cells.items[i];
-    return same;
-}
-
 /* A rollback withdraws every higher version, so it is safe advice only where there is none. */
 void mend_moving_tag(const MendScope *scope, const ExpectedTag *tag, Finding *finding)
 {
@@ -84,7 +76,7 @@ void mend_moving_tag(const MendScope *scope, const ExpectedTag *tag, Finding *fi
     }
     for (size_t i = 0; i < tag->claimant.pinned.count; i++) {
         const ExpectedTag *pinned = &tag->claimant.pinned.items[i];
-        if (expected_leaves(pinned) && same_cells(pinned->target, tag->target)) {
+        if (expected_leaves(pinned) && cells_equal(&pinned->target->cells, &tag->target->cells)) {
             mend_by_retagging(scope, tag, pinned->content->inspection->digest, finding);
             return;
         }

@@ -21,11 +21,9 @@ static bool list_repositories(Surveyor *surveyor, const CatalogScope *scope, con
                               Table *listed, Error *error)
 {
     Arena *arena = surveyor->arena;
-    TemplateScope names = {.facts = scope->facts, .arch = cell->arch};
     for (size_t i = 0; cell->push && cell->tags.count && i < cell->publish.count; i++) {
         Reference name;
-        const char *text = template_fill(arena, &cell->publish.items[i], &names, error);
-        if (!text || !reference_parse(arena, text, &name, error))
+        if (!cell_publish_repository(arena, cell, i, scope->facts, &name, error))
             return false;
         Repository *repository =
             store_repository(surveyor->reader.store, name.host, name.repository, error);

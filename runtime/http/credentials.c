@@ -7,6 +7,7 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "common/process.h"
+#include "plan/reference.h"
 
 enum {
     DOCKER_CONFIG_LIMIT = 4 << 20
@@ -34,9 +35,7 @@ static const char *host_of_key(Arena *arena, const char *key)
 {
     const char *scheme_end = strstr(key, "://");
     const char *start = scheme_end ? scheme_end + strlen("://") : key;
-    const char *host = text_lower(arena, arena_strndup(arena, start, strcspn(start, "/")));
-    bool is_hub = text_equal(host, "index.docker.io") || text_equal(host, "registry-1.docker.io");
-    return is_hub ? "docker.io" : host;
+    return host_usual_name(text_lower(arena, arena_strndup(arena, start, strcspn(start, "/"))));
 }
 
 static json_t *find_entry(Arena *arena, json_t *entries, const char *host)

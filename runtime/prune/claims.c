@@ -113,14 +113,6 @@ static const char *series_of(const ClaimJudge *judge, Arena *scratch, const TagR
                         own->version_text != NULL, own->inputs != NULL);
 }
 
-static bool variant_is_reusable(const Variant *variant)
-{
-    for (size_t i = 0; i < variant->cells.count; i++)
-        if (cell_is_reusable(&variant->cells.items[i]))
-            return true;
-    return false;
-}
-
 static void name_build(const ClaimJudge *judge, Arena *scratch, const Reference *tag,
                        const TagReading *own, TagClaim *claim)
 {

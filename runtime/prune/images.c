@@ -64,12 +64,6 @@ static bool is_usable(Reading *reading, const Reply *reply)
     return false;
 }
 
-static const char *label_of(const ImageConfig *config, const char *name)
-{
-    const char *text = table_get(&config->labels, name);
-    return text_is_empty(text) ? NULL : text;
-}
-
 /* Reproducible builds claim to be from 1970, or from the year 1. */
 static int64_t time_of(const char *text)
 {
@@ -80,14 +74,14 @@ static int64_t time_of(const char *text)
 static void note_stamps(ImageReader *reader, SeenImage *image, const ImageConfig *config)
 {
     ImageStamps *stamps = ARENA_NEW(reader->arena, ImageStamps);
-    int64_t labelled = time_of(label_of(config, LABEL_CREATED));
+    int64_t labelled = time_of(image_config_label(config, LABEL_CREATED));
     *stamps = (ImageStamps){
         .created = labelled ? labelled : time_of(config->created),
-        .commit_time = time_of(label_of(config, LABEL_COMMIT_TIME)),
-        .revision = arena_strdup(reader->arena, label_of(config, LABEL_REVISION)),
-        .version = arena_strdup(reader->arena, label_of(config, LABEL_VERSION)),
-        .lane = arena_strdup(reader->arena, label_of(config, LABEL_LANE)),
-        .inputs = arena_strdup(reader->arena, label_of(config, LABEL_INPUTS)),
+        .commit_time = time_of(image_config_label(config, LABEL_COMMIT_TIME)),
+        .revision = arena_strdup(reader->arena, image_config_label(config, LABEL_REVISION)),
+        .version = arena_strdup(reader->arena, image_config_label(config, LABEL_VERSION)),
+        .lane = arena_strdup(reader->arena, image_config_label(config, LABEL_LANE)),
+        .inputs = arena_strdup(reader->arena, image_config_label(config, LABEL_INPUTS)),
     };
     image->stamps = stamps;
     for (size_t i = 0; i < image->children.count; i++) {

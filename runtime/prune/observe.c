@@ -17,9 +17,8 @@ static bool selection_reuses(const Run *run)
 {
     for (size_t i = 0; i < run->lane->variants.count; i++) {
         const Variant *variant = &run->lane->variants.items[i];
-        for (size_t j = 0; run_selects_variant(run, variant) && j < variant->cells.count; j++)
-            if (cell_is_reusable(&variant->cells.items[j]))
-                return true;
+        if (run_selects_variant(run, variant) && variant_is_reusable(variant))
+            return true;
     }
     return false;
 }
@@ -27,11 +26,10 @@ static bool selection_reuses(const Run *run)
 static bool add_repositories(const Run *run, const Cell *cell, PruneSnapshot *snapshot,
                              Error *error)
 {
-    TemplateScope scope = {.facts = &run->facts, .arch = cell->arch};
     for (size_t i = 0; prune_applies_to(cell) && i < cell->publish.count; i++) {
         RepositorySnapshot repository = {0};
-        const char *name = template_fill(run->arena, &cell->publish.items[i], &scope, error);
-        if (!name || !reference_parse(run->arena, name, &repository.reference, error))
+        if (!cell_publish_repository(run->arena, cell, i, &run->facts, &repository.reference,
+                                     error))
             return false;
         bool known = false;
         for (size_t j = 0; !known && j < snapshot->count; j++)

@@ -113,15 +113,6 @@ void report_add_staging(Report *report, const Staging *staging)
     report_fail_all(report, &staging->faults);
 }
 
-static Strings platforms_of(Arena *arena, const Target *target)
-{
-    Strings platforms = {0};
-    for (size_t i = 0; i < target->cells.count; i++)
-        strings_push(arena, &platforms, target->cells.items[i]->platform);
-    strings_sort(&platforms);
-    return platforms;
-}
-
 static json_t *tags_json(const Report *report)
 {
     Arena *arena = report->run->arena;
@@ -129,7 +120,7 @@ static json_t *tags_json(const Report *report)
     for (size_t i = 0; i < report->tags.count; i++) {
         const ReportedTag *tag = &report->tags.items[i];
         const Target *target = tag->target;
-        Strings platforms = platforms_of(arena, target);
+        Strings platforms = cells_platforms(arena, &target->cells);
         json_array_append_new(
             list, json_pack("{ss so ss ss ss ss so so so}", "ref",
                             reference_text(arena, &target->reference), "platforms",
@@ -334,7 +325,7 @@ static void add_tag_table(Buffer *text, const Report *report)
                                     "|---|---|---|---|---|\n");
     for (size_t i = 0; i < report->tags.count && i < NOTE_ROW_LIMIT; i++) {
         const ReportedTag *tag = &report->tags.items[i];
-        Strings platforms = platforms_of(arena, tag->target);
+        Strings platforms = cells_platforms(arena, &tag->target->cells);
         buffer_format(text, "| `%s` | %s | %s", reference_text(arena, &tag->target->reference),
                       text_markdown(arena, strings_join(arena, &platforms, ", ")),
                       planned ? tag_kind_name(tag->target->kind) : outcome_names[tag->outcome]);
@@ -354,7 +345,7 @@ static void add_tag_table(Buffer *text, const Report *report)
         buffer_add_text(text, "\nA moving tag stays where it is if a later release has it.\n");
 }
 
-char *report_markdown(const Report *report)
+static char *report_markdown(const Report *report)
 {
     Arena *arena = report->run->arena;
     Buffer text = {0};

@@ -70,7 +70,6 @@ void report_add_staging(Report *report, const Staging *staging);
 
 /* A new object. */
 json_t *report_json(const Report *report);
-char *report_markdown(const Report *report);
 /* The table on standard output, unless the run prints JSON, and the rest on standard error. */
 void report_show(const Report *report);
 /* As an annotation or job summary. Failing at that is only a warning. */

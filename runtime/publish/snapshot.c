@@ -26,14 +26,6 @@ Place *snapshot_place(Snapshot *snapshot, const Reference *repository, Error *er
     return place;
 }
 
-bool variant_is_reusable(const Variant *variant)
-{
-    for (size_t i = 0; i < variant->cells.count; i++)
-        if (cell_is_reusable(&variant->cells.items[i]))
-            return true;
-    return false;
-}
-
 static bool lane_pins_versions(const Lane *lane)
 {
     for (size_t i = 0; i < lane->variants.count; i++) {

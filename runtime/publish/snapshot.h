@@ -98,7 +98,5 @@ void snapshot_finish_look(Snapshot *snapshot, Strings *faults);
 bool place_is_wanted(const Place *place);
 /* Whether the slot holds what it is to hold. */
 bool slot_is_current(const Slot *slot);
-/* Whether any of its images may come from an earlier run. */
-bool variant_is_reusable(const Variant *variant);
 
 #endif

@@ -396,15 +396,9 @@ const StagedImage *staged_image(const StagedVariant *staged, const Cell *cell)
 const StagedIndex *staged_index(const StagedVariant *staged, const CellList *cells)
 {
     for (size_t i = 0; i < staged->indexes.count; i++)
-        if (cell_lists_equal(&staged->indexes.items[i].cells, cells))
+        if (cells_equal(&staged->indexes.items[i].cells, cells))
             return &staged->indexes.items[i];
     return NULL;
-}
-
-bool cell_lists_equal(const CellList *left, const CellList *right)
-{
-    return left->count == right->count &&
-           memcmp(left->items, right->items, left->count * sizeof(*left->items)) == 0;
 }
 
 Leaves staged_leaves(Arena *arena, const StagedVariant *staged, const CellList *cells)

@@ -59,7 +59,6 @@ const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *ce
 /* NULL when the cell is not among them. */
 const StagedImage *staged_image(const StagedVariant *staged, const Cell *cell);
 const StagedIndex *staged_index(const StagedVariant *staged, const CellList *cells);
-bool cell_lists_equal(const CellList *left, const CellList *right);
 
 /* Both fill in an image from what was read down to its configs: all of that, which must be one
  * image, or just its part for the cell's platform. */

@@ -205,15 +205,9 @@ void catalog_fetch(const CatalogScope *scope, Repository *repository, Catalog *c
     store_list_tags(repository, listed, fetch);
 }
 
-static int compare_tag(const void *tag, const void *item)
-{
-    return strcmp(tag, *(const char *const *)item);
-}
-
 bool catalog_has_tag(const Catalog *catalog, const char *tag)
 {
-    const Strings *tags = &catalog->tags;
-    return tags->count && bsearch(tag, tags->items, tags->count, sizeof(*tags->items), compare_tag);
+    return strings_contain_sorted(&catalog->tags, tag);
 }
 
 const Release *catalog_release(const Catalog *catalog, const Variant *variant,

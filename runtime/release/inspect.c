@@ -153,8 +153,7 @@ const Inspection *inspect(Repository *repository, const char *reference, Inspect
 
 const char *leaf_label(const Leaf *leaf, const char *name)
 {
-    const char *text = leaf && leaf->config ? table_get(&leaf->config->labels, name) : NULL;
-    return text_is_empty(text) ? NULL : text;
+    return leaf && leaf->config ? image_config_label(leaf->config, name) : NULL;
 }
 
 const Leaf *leaves_first_image(const Leaves *leaves)

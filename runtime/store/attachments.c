@@ -15,6 +15,12 @@ enum {
 
 static const char *const COSIGN_SUFFIXES[] = {".sig", ".att", ".sbom"};
 
+/* How tags name what refers to a digest: "sha256-HEX" and the suffix. */
+static char *digest_tag(Arena *arena, const char *digest, const char *suffix)
+{
+    return arena_format(arena, "%s%s", text_replace(arena, digest, ":", "-"), suffix);
+}
+
 /* Finding */
 
 typedef struct {
@@ -93,20 +99,12 @@ static void on_manifest(const Reply *reply, void *context)
     join_leave(search->join);
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static void read_tag_if_listed(const Reply *listing, void *context)
 {
     Lead *lead = context;
     Search *search = lead->search;
     const char *tag = lead->attachment.tag;
-    const Strings *tags = &listing->tags;
-    if (listing->outcome == REPLY_OK &&
-        (!tags->count ||
-         !bsearch(&tag, tags->items, tags->count, sizeof *tags->items, compare_texts))) {
+    if (listing->outcome == REPLY_OK && !strings_contain_sorted(&listing->tags, tag)) {
         join_leave(search->join);
         return;
     }

@@ -84,7 +84,5 @@ void store_list_few_tags(Repository *repository, ReplyDone done, void *context);
 void store_ask_referrers(Repository *repository, const char *digest, ReplyDone done, void *context);
 /* The bytes of a config that was read lately, or NULL. */
 const Bytes *store_cached_blob(Store *store, const char *digest);
-/* "sha256-HEX" and the suffix, in the arena: how tags name what refers to a digest. */
-char *digest_tag(Arena *arena, const char *digest, const char *suffix);
 
 #endif

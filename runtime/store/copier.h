@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
     size_t blobs_sent;
     size_t blobs_mounted;
-    size_t blobs_present;
     size_t attachments; /* signatures and referrers */
     uint64_t bytes_sent;
 } CopyTotals;

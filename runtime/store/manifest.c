@@ -6,18 +6,9 @@
 #include "common/json.h"
 #include "common/sha256.h"
 
-#define DIGEST_PREFIX "sha256:"
-
-bool digest_is_valid(const char *digest)
-{
-    return digest && text_starts_with(digest, DIGEST_PREFIX) &&
-           strlen(digest) == strlen(DIGEST_PREFIX) + SHA256_HEX_SIZE - 1 &&
-           text_is_made_of(digest + strlen(DIGEST_PREFIX), TEXT_HEX);
-}
-
 char *digest_of(Arena *arena, Bytes bytes)
 {
-    return arena_format(arena, DIGEST_PREFIX "%s", sha256_hex(arena, bytes.data, bytes.length));
+    return arena_format(arena, "sha256:%s", sha256_hex(arena, bytes.data, bytes.length));
 }
 
 /* Reading */
@@ -121,9 +112,6 @@ static bool read_manifest(Arena *arena, const json_t *root, const char *content_
 {
     if (!read_type(arena, root, content_type, manifest, error))
         return false;
-    const char *subject = json_get_text(json_object_get(root, "subject"), "digest");
-    if (digest_is_valid(subject))
-        manifest->subject = arena_strdup(arena, subject);
     if (manifest->is_index)
         return read_descriptors(arena, json_object_get(root, "manifests"), true,
                                 &manifest->children, error);
@@ -182,10 +170,15 @@ const ImageConfig *image_config_parse(Arena *arena, Bytes bytes, Error *error)
             continue;
         const char *name = arena_strdup(arena, json_object_iter_key(at));
         table_put(arena, &config->labels, name, arena_strdup(arena, text));
-        strings_push(arena, &config->label_names, name);
     }
     json_decref(root);
     return config;
+}
+
+const char *image_config_label(const ImageConfig *config, const char *name)
+{
+    const char *text = table_get(&config->labels, name);
+    return text_is_empty(text) ? NULL : text;
 }
 
 bool image_platform_matches(const char *declared, const char *actual)

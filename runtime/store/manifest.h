@@ -5,6 +5,7 @@
 
 #include "common/files.h"
 #include "common/table.h"
+#include "plan/reference.h"
 
 #define MEDIA_OCI_INDEX "application/vnd.oci.image.index.v1+json"
 #define MEDIA_OCI_MANIFEST "application/vnd.oci.image.manifest.v1+json"
@@ -38,17 +39,14 @@ typedef struct {
     Descriptors children; /* of an index */
     Descriptor config;    /* of an image */
     Descriptors layers;   /* of an image */
-    const char *subject;  /* the digest that this one refers to, or NULL */
 } Manifest;
 
 typedef struct {
     const char *platform; /* NULL where the config names none */
     const char *created;  /* as written, or NULL */
     Table labels;         /* to const char * */
-    Strings label_names;
 } ImageConfig;
 
-bool digest_is_valid(const char *digest);
 char *digest_of(Arena *arena, Bytes bytes);
 
 /* Copies the bytes. `content_type` may be NULL, and counts only where the manifest names none. */
@@ -64,6 +62,8 @@ const Manifest *manifest_build_image(Arena *arena, Descriptor config, const Desc
                                      Error *error);
 
 const ImageConfig *image_config_parse(Arena *arena, Bytes bytes, Error *error);
+/* NULL where the label is missing or empty. */
+const char *image_config_label(const ImageConfig *config, const char *name);
 /* Whether an image for `actual` is one for `declared`. A variant that `declared` leaves out
  * matches any, and one that `actual` leaves out is the architecture's usual one. */
 bool image_platform_matches(const char *declared, const char *actual);

@@ -7,15 +7,9 @@
 #include "runtime/store/transfer.h"
 
 enum {
-    TAG_LENGTH_LIMIT = 128,
     /* Configs are kept up to this much in all, so that a copy need not fetch them again. */
     BLOB_CACHE_SIZE = 2 << 20
 };
-
-char *digest_tag(Arena *arena, const char *digest, const char *suffix)
-{
-    return arena_format(arena, "%s%s", text_replace(arena, digest, ":", "-"), suffix);
-}
 
 /* Ending */
 
@@ -61,16 +55,12 @@ void operation_fail(Operation *operation, const char *format, ...)
 
 /* Starting */
 
-static bool is_tag(const char *text)
-{
-    return text_is_made_of(text, TEXT_ALNUM "._-") && !strchr(".-", *text) &&
-           strlen(text) <= TAG_LENGTH_LIMIT;
-}
-
 static void run(void *context)
 {
     Operation *operation = context;
-    if (operation->reference && !operation_is_by_digest(operation) && !is_tag(operation->reference))
+    Error ignored;
+    if (operation->reference && !operation_is_by_digest(operation) &&
+        !tag_check(operation->reference, &ignored))
         operation_fail(operation, "that is neither a tag nor a SHA-256 digest");
     else if (operation->writes && store_is_dry_run(operation->repository->store))
         operation_fail(operation, "a dry run sends no write");
@@ -182,11 +172,6 @@ void store_head_blob(Repository *repository, const char *digest, ReplyDone done,
     begin(repository, backend_of(repository)->head_blob, "read the blob", digest, done, context);
 }
 
-void store_get_blob(Repository *repository, const char *digest, ReplyDone done, void *context)
-{
-    begin(repository, backend_of(repository)->get_blob, "read the blob", digest, done, context);
-}
-
 void store_peek_blob(Repository *repository, const char *digest, ReplyDone done, void *context)
 {
     Operation *operation =
@@ -286,32 +271,6 @@ void store_ask_referrers(Repository *repository, const char *digest, ReplyDone d
 {
     begin(repository, backend_of(repository)->list_referrers, "list the referrers of", digest, done,
           context);
-}
-
-static void on_referrers_tag(const Reply *reply, void *context)
-{
-    const Relay *relay = context;
-    Reply listed = {.outcome = REPLY_OK};
-    if (reply->outcome == REPLY_OK)
-        listed.referrers = reply->manifest->children;
-    relay->done(reply->outcome == REPLY_FAILED ? reply : &listed, relay->context);
-}
-
-static void on_referrers(const Reply *reply, void *context)
-{
-    Relay *relay = context;
-    Arena *arena = store_arena(relay->repository->store);
-    if (reply->outcome == REPLY_ABSENT)
-        store_get_manifest(relay->repository, digest_tag(arena, relay->digest, ""),
-                           on_referrers_tag, relay);
-    else
-        relay->done(reply, relay->context);
-}
-
-void store_list_referrers(Repository *repository, const char *digest, ReplyDone done, void *context)
-{
-    store_ask_referrers(repository, digest, on_referrers,
-                        relay_new(repository, digest, done, context));
 }
 
 void store_probe_push(Repository *repository, ReplyDone done, void *context)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/files.h"
+#include "plan/reference.h"
 #include "runtime/http/trust.h"
 #include "runtime/http/url.h"
 
@@ -29,12 +30,6 @@ bool registry_kind_parse(const char *name, RegistryKind *kind)
         }
     }
     return false;
-}
-
-static const char *usual_name(const char *host)
-{
-    bool is_hub = text_equal(host, "index.docker.io") || text_equal(host, "registry-1.docker.io");
-    return is_hub ? "docker.io" : host;
 }
 
 static bool parse_folder(Arena *arena, const char *folder, Route *route, Error *error)
@@ -73,7 +68,7 @@ static bool parse_target(Arena *arena, const char *target, Route *route, Error *
     for (size_t end = strlen(base); base[end - 1] == '/'; end--)
         base[end - 1] = '\0';
     route->url = base;
-    route->host = usual_name(url.host);
+    route->host = host_usual_name(url.host);
     route->plain_http = !url.secure;
     return true;
 }
@@ -86,7 +81,7 @@ bool redirects_add(Arena *arena, Redirects *redirects, const char *rule, Error *
     const char *host = text_trim(arena, arena_strndup(arena, rule, (size_t)(equals - rule)));
     if (!text_equal(host, "*") && !text_is_made_of(host, TEXT_ALNUM ".-_:[]"))
         return FAIL(error, "a redirect starts with a host or *, and \"%s\" is neither", host);
-    Redirect redirect = {.host = usual_name(text_lower(arena, host))};
+    Redirect redirect = {.host = host_usual_name(text_lower(arena, host))};
     if (!parse_target(arena, text_trim(arena, equals + 1), &redirect.route, error))
         return FAIL_IN(error, "the redirect of %s", host);
     VEC_PUSH(arena, redirects, redirect);
@@ -96,14 +91,14 @@ bool redirects_add(Arena *arena, Redirects *redirects, const char *rule, Error *
 const Route *redirects_find(const Redirects *redirects, const char *host)
 {
     for (size_t i = redirects->count; i-- > 0;)
-        if (text_equal(redirects->items[i].host, usual_name(host)))
+        if (text_equal(redirects->items[i].host, host_usual_name(host)))
             return &redirects->items[i].route;
     return NULL;
 }
 
 static bool route_directly(Arena *arena, const char *host, Route *route, Error *error)
 {
-    *route = (Route){.host = arena_strdup(arena, usual_name(host))};
+    *route = (Route){.host = arena_strdup(arena, host_usual_name(host))};
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (text_equal(route->host, KINDS[i].host))
             route->kind = KINDS[i].kind;

@@ -129,7 +129,6 @@ static void count_end(Shipper *shipper, const Transfer *transfer, bool arrived)
         shipper->sent_bytes += transfer->size;
     }
     totals->blobs_mounted += arrived && transfer->result == TRANSFER_MOUNTED;
-    totals->blobs_present += arrived && transfer->result == TRANSFER_PRESENT;
     shipper->open_bytes -= transfer->size;
     if (--shipper->open_count)
         return;

@@ -121,9 +121,7 @@ void store_delete_manifest(Repository *repository, const char *reference, ReplyD
 /* Gives `config`, for a manifest that is no index. Fetched once from each repository. */
 void store_get_config(Repository *repository, const Manifest *image, ReplyDone done, void *context);
 void store_head_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
-/* Gives `bytes`, checked, up to CONFIG_SIZE_LIMIT. */
-void store_get_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
-/* The same, for thousands of them: `bytes` is gone when the callback returns. */
+/* Gives `bytes`, checked, up to CONFIG_SIZE_LIMIT. They are gone when the callback returns. */
 void store_peek_blob(Repository *repository, const char *digest, ReplyDone done, void *context);
 /* Gives `digest`. The bytes are copied. */
 void store_put_blob(Repository *repository, Bytes bytes, ReplyDone done, void *context);
@@ -131,9 +129,6 @@ void store_put_blob(Repository *repository, Bytes bytes, ReplyDone done, void *c
 /* Gives `tags`: all of them, sorted, or it fails. REPLY_ABSENT, with no tags, means that the
  * repository does not exist. */
 void store_list_tags(Repository *repository, ReplyDone done, void *context);
-/* Gives `referrers`, by the referrers API or its fallback tag. Never REPLY_ABSENT. */
-void store_list_referrers(Repository *repository, const char *digest, ReplyDone done,
-                          void *context);
 /* Opens an upload and cancels it, so it changes no tag, but is refused in a dry run. */
 void store_probe_push(Repository *repository, ReplyDone done, void *context);
 

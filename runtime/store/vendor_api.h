@@ -45,8 +45,6 @@ void vendor_confirm_gone(VendorCall *call, Untag *tag);
 /* One operation of the store, waited for. */
 Reply vendor_head(VendorCall *call, const char *reference);
 Reply vendor_delete(VendorCall *call, const char *reference);
-/* Whether the answer to a DELETE says that the registry does no such thing. */
-bool vendor_reply_is_unsupported(const Reply *reply);
 
 /* Where the vendor's API is: at `origin` for the registry at `host`. Any other registry of that
  * kind is asked itself, so that its credentials go to nobody else. */

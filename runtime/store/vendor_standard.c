@@ -1,7 +1,8 @@
 /* Any registry that follows the OCI distribution spec, and OCI layouts. */
 #include "runtime/store/vendor_api.h"
 
-bool vendor_reply_is_unsupported(const Reply *reply)
+/* Whether the answer to a DELETE says that the registry does no such thing. */
+static bool is_unsupported(const Reply *reply)
 {
     return reply->outcome == REPLY_FAILED && (reply->status == 400 || reply->status == 405);
 }
@@ -24,7 +25,7 @@ static void untag(VendorCall *call, Untag *tag, const char *digest)
         vendor_settle(tag, UNTAG_REMOVED, NULL);
     } else if (reply.outcome == REPLY_ABSENT) {
         vendor_confirm_gone(call, tag);
-    } else if (vendor_reply_is_unsupported(&reply)) {
+    } else if (is_unsupported(&reply)) {
         vendor_settle(tag, UNTAG_UNSUPPORTED, why_unsupported(call, &reply));
         call->halted = true;
     } else {
@@ -37,7 +38,7 @@ static DeletionRight probe(VendorCall *call, const char **reason)
     Reply reply = vendor_delete(call, VENDOR_PROBE_TAG);
     if (reply.outcome != REPLY_FAILED)
         return DELETION_ALLOWED;
-    *reason = vendor_reply_is_unsupported(&reply) ? why_unsupported(call, &reply) : reply.error;
+    *reason = is_unsupported(&reply) ? why_unsupported(call, &reply) : reply.error;
     return DELETION_REFUSED;
 }
 

@@ -104,7 +104,7 @@ TEST(a_config_gives_its_platform_and_whole_labels)
         &error);
     assert_string_equal(config->platform, "linux/arm64/v8");
     assert_string_equal(table_get(&config->labels, "a"), "1");
-    assert_int_equal(config->label_names.count, 1);
+    assert_int_equal(config->labels.count, 1);
     assert_null(image_config_parse(test_arena(), bytes_of("[]"), &error));
 }
 
