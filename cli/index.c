@@ -1,4 +1,4 @@
-#include "runtime/publish/index.h"
+#include "runtime/staging/index.h"
 #include "cli/load.h"
 #include "common/log.h"
 #include "runtime/session.h"

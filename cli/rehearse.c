@@ -1,4 +1,4 @@
-#include "runtime/publish/rehearse.h"
+#include "runtime/rehearse/rehearse.h"
 #include "cli/load.h"
 
 static Status run_rehearse(const Invocation *call)

@@ -12,9 +12,9 @@
 #include "runtime/ci/ci.h"
 #include "runtime/job/artifacts.h"
 #include "runtime/job/skips.h"
-#include "runtime/publish/index.h"
 #include "runtime/release/marks.h"
 #include "runtime/session.h"
+#include "runtime/staging/index.h"
 
 /* What a dry run shows for an image that it did not build. */
 #define UNBUILT_DIGEST "sha256:0000000000000000000000000000000000000000000000000000000000000000"

@@ -8,8 +8,8 @@
 #include "runtime/job/artifacts.h"
 #include "runtime/job/job.h"
 #include "runtime/job/skips.h"
-#include "runtime/publish/staging.h"
 #include "runtime/session.h"
+#include "runtime/staging/staging.h"
 #include "runtime/values.h"
 
 typedef struct {

@@ -1,10 +1,11 @@
 /* Every doubt is settled in favour of keeping. */
+#include "runtime/prune/decide.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/table.h"
-#include "runtime/prune/snapshot.h"
 #include "runtime/store/vendor.h"
 
 /* The tags of one build, in one series. */

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "runtime/prune/decide.h"
 #include "runtime/prune/observe.h"
 #include "runtime/prune/pins.h"
 #include "runtime/prune/report.h"

@@ -70,7 +70,4 @@ typedef struct {
 
 typedef VEC(RepositorySnapshot) PruneSnapshot;
 
-/* Sets each tag's time, verdict and reason. No input or output. */
-void prune_decide(Arena *arena, PruneSnapshot *snapshot, const Retention *retention, int64_t now);
-
 #endif

@@ -3,7 +3,7 @@
 #ifndef VSPEC_RUNTIME_PUBLISH_REPORT_H
 #define VSPEC_RUNTIME_PUBLISH_REPORT_H
 
-#include "runtime/publish/staging.h"
+#include "runtime/staging/staging.h"
 #include "runtime/store/copier.h"
 
 enum {

@@ -3,8 +3,8 @@
 #ifndef VSPEC_RUNTIME_PUBLISH_SNAPSHOT_H
 #define VSPEC_RUNTIME_PUBLISH_SNAPSHOT_H
 
-#include "runtime/publish/staging.h"
 #include "runtime/release/catalog.h"
+#include "runtime/staging/staging.h"
 
 typedef struct Slot Slot;
 typedef VEC(Slot *) Slots;

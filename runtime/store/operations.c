@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/store/future.h"
-#include "runtime/store/session.h"
+#include "runtime/store/state.h"
 #include "runtime/store/transfer.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include "common/log.h"
 #include "runtime/http/url.h"
 #include "runtime/store/layout.h"
-#include "runtime/store/session.h"
+#include "runtime/store/state.h"
 
 static bool read_redirects(Store *store, const StoreOptions *options, Error *error)
 {

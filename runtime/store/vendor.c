@@ -5,7 +5,7 @@
 
 #include "common/log.h"
 #include "runtime/http/url.h"
-#include "runtime/store/session.h"
+#include "runtime/store/backend.h"
 #include "runtime/store/vendor_api.h"
 
 /* After this many failures in a row the fault is not one tag's. */

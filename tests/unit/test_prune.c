@@ -2,6 +2,7 @@
 #include "common/clock.h"
 #include "compiler/compiler.h"
 #include "runtime/prune/claims.h"
+#include "runtime/prune/decide.h"
 #include "unit.h"
 
 #define NOW (100 * (int64_t)SECONDS_PER_DAY)

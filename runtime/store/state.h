@@ -1,6 +1,6 @@
-/* What a Store is made of, for store.c and operations.c. */
-#ifndef VSPEC_RUNTIME_STORE_SESSION_H
-#define VSPEC_RUNTIME_STORE_SESSION_H
+/* What a Store is made of, for the files of this folder alone. */
+#ifndef VSPEC_RUNTIME_STORE_STATE_H
+#define VSPEC_RUNTIME_STORE_STATE_H
 
 #include "runtime/store/backend.h"
 

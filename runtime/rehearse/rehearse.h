@@ -1,6 +1,6 @@
 /* `vspec rehearse`: a whole lane on this machine, with stand-in images in place of builds. */
-#ifndef VSPEC_RUNTIME_PUBLISH_REHEARSE_H
-#define VSPEC_RUNTIME_PUBLISH_REHEARSE_H
+#ifndef VSPEC_RUNTIME_REHEARSE_REHEARSE_H
+#define VSPEC_RUNTIME_REHEARSE_REHEARSE_H
 
 #include "common/json.h"
 #include "runtime/run.h"

@@ -1,14 +1,7 @@
-#include "runtime/publish/index.h"
+#include "runtime/staging/index.h"
 
 #include "common/log.h"
 #include "runtime/release/actions.h"
-
-static bool fail_with(const Strings *faults, Error *error)
-{
-    for (size_t i = 1; i < faults->count; i++)
-        log_error("%s", faults->items[i]);
-    return FAIL(error, "%s", faults->items[0]);
-}
 
 static bool plan_index(const StagingScope *scope, const StagedVariant *staged, const Target *target,
                        Actions *actions, Error *error)
@@ -78,7 +71,7 @@ bool staging_write_indexes(const StagingScope *scope, const Variant *variant, js
     staging_start(&strict, &cells, &staging);
     store_wait(scope->store);
     if (!staging_finish(&staging))
-        return fail_with(&staging.faults, error);
+        return staging_fail(&staging.faults, error);
 
     Actions actions = {0};
     const Targets *indexes = &scope->outputs->indexes;
@@ -90,7 +83,7 @@ bool staging_write_indexes(const StagingScope *scope, const Variant *variant, js
                                                 PHASE_CONTENT, PHASE_STAMPED)) {
         Strings errors = {0};
         actions_add_errors(run->arena, &actions, &errors);
-        return fail_with(&errors, error);
+        return staging_fail(&errors, error);
     }
     if (!scope->rehearsal)
         announce(run, &actions, written);

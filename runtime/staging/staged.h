@@ -1,10 +1,10 @@
-/* Finds the images that a run has staged, and checks that they are this run's. Results live in the
- * run's arena, and point into the store and the outputs. */
-#ifndef VSPEC_RUNTIME_PUBLISH_STAGING_H
-#define VSPEC_RUNTIME_PUBLISH_STAGING_H
+/* A variant's images once they are found, in staging or behind a release's pinned tags, and the
+ * manifests that its tags are to hold. Results live in the arena, and point into the store. */
+#ifndef VSPEC_RUNTIME_STAGING_STAGED_H
+#define VSPEC_RUNTIME_STAGING_STAGED_H
 
+#include "plan/plan.h"
 #include "runtime/release/inspect.h"
-#include "runtime/run.h"
 
 /* One cell's image. */
 typedef struct {
@@ -31,30 +31,6 @@ typedef struct {
     VEC(StagedIndex) indexes;
     const char *skipped; /* why an optional variant is left out, or NULL */
 } StagedVariant;
-
-typedef struct {
-    VEC(StagedVariant) variants;
-    Strings faults;
-    Strings warnings;
-    struct StagingWork *work; /* its own */
-} Staging;
-
-typedef struct {
-    const Run *run;
-    Store *store;
-    const Outputs *outputs;
-    bool rehearsal; /* stand-in images are welcome */
-    bool insist;    /* an optional variant may not be absent either */
-} StagingScope;
-
-/* Starts to read the images of those cells that are pushed. Cells of one variant stand together. */
-void staging_start(const StagingScope *scope, const CellList *cells, Staging *staging);
-/* After store_wait: checks them all. False when there are faults. */
-bool staging_finish(Staging *staging);
-
-/* For a test job: the checked image of one cell, or NULL, also where an optional one is absent.
- * Faults past the first are logged. */
-const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *cell, Error *error);
 
 /* NULL when the cell is not among them. */
 const StagedImage *staged_image(const StagedVariant *staged, const Cell *cell);

@@ -1,8 +1,7 @@
-#include "runtime/publish/staging.h"
+#include "runtime/staging/staging.h"
 
 #include <string.h>
 
-#include "common/json.h"
 #include "common/log.h"
 #include "plan/stamps.h"
 
@@ -211,68 +210,6 @@ static void check_image(Staging *staging, const StagedImage *image, const Build 
                   image->origin, quoted(arena, inputs), quoted(arena, build->inputs));
 }
 
-static bool attests(const Descriptor *entry, const Leaf *image)
-{
-    json_t *root = entry->json ? json_loads(entry->json, 0, NULL) : NULL;
-    const char *subject =
-        json_get_text(json_object_get(root, "annotations"), "vnd.docker.reference.digest");
-    bool result = entry->is_attestation && text_equal(subject, image->entry.digest);
-    json_decref(root);
-    return result;
-}
-
-static const Manifest *index_of(Arena *arena, const Leaves *leaves, Error *error)
-{
-    Descriptors entries = {0};
-    for (size_t i = 0; i < leaves->count; i++) {
-        Descriptor entry = leaves->items[i].entry;
-        if (!entry.platform && leaves->items[i].config)
-            entry.platform = leaves->items[i].config->platform;
-        VEC_PUSH(arena, &entries, entry);
-    }
-    return manifest_build_index(arena, &entries, error);
-}
-
-static void set_found(Arena *arena, StagedImage *image, Repository *repository)
-{
-    image->repository = repository;
-    image->image = leaves_first_image(&image->leaves);
-    image->reference = arena_format(arena, "%s@%s", repository->name, image->manifest->digest);
-}
-
-bool staged_take_whole(Arena *arena, StagedImage *image, const Inspection *found, Error *error)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < found->leaves.count; i++)
-        count += !found->leaves.items[i].entry.is_attestation;
-    if (count != 1)
-        return FAIL(error, "%s holds %zu images, not one for %s", image->origin, count,
-                    image->cell->platform);
-    image->manifest = found->manifest;
-    image->leaves = found->leaves;
-    set_found(arena, image, found->repository);
-    return true;
-}
-
-bool staged_take_part(Arena *arena, StagedImage *image, const Inspection *found, Error *error)
-{
-    const Leaf *leaf = leaves_image_for(&found->leaves, image->cell->platform);
-    if (!leaf)
-        return FAIL(error, "%s holds no image for %s", image->origin, image->cell->platform);
-    VEC_PUSH(arena, &image->leaves, *leaf);
-    for (size_t i = 0; i < found->leaves.count; i++)
-        if (attests(&found->leaves.items[i].entry, leaf))
-            VEC_PUSH(arena, &image->leaves, found->leaves.items[i]);
-    image->manifest =
-        image->leaves.count == 1 ? leaf->manifest : index_of(arena, &image->leaves, error);
-    if (!image->manifest)
-        return false;
-    set_found(arena, image, found->repository);
-    /* An index that was made here cannot be pulled. */
-    image->reference = arena_format(arena, "%s@%s", found->repository->name, leaf->entry.digest);
-    return true;
-}
-
 static bool is_absent(const Lookup *lookup)
 {
     if (lookup->error || lookup->search == SOUGHT_BY_DIGEST)
@@ -362,6 +299,13 @@ bool staging_finish(Staging *staging)
     return staging->faults.count == 0;
 }
 
+bool staging_fail(const Strings *faults, Error *error)
+{
+    for (size_t i = 1; i < faults->count; i++)
+        log_error("%s", faults->items[i]);
+    return FAIL(error, "%s", faults->items[0]);
+}
+
 const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *cell, Error *error)
 {
     Arena *arena = scope->run->arena;
@@ -373,9 +317,7 @@ const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *ce
     staging_start(&strict, &cells, &staging);
     store_wait(scope->store);
     if (!staging_finish(&staging)) {
-        for (size_t i = 1; i < staging.faults.count; i++)
-            log_error("%s", staging.faults.items[i]);
-        error_set(error, "%s", staging.faults.items[0]);
+        staging_fail(&staging.faults, error);
         return NULL;
     }
     if (staging.variants.count == 0) {
@@ -383,50 +325,4 @@ const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *ce
         return NULL;
     }
     return &staging.variants.items[0].images.items[0];
-}
-
-const StagedImage *staged_image(const StagedVariant *staged, const Cell *cell)
-{
-    for (size_t i = 0; i < staged->images.count; i++)
-        if (staged->images.items[i].cell == cell)
-            return &staged->images.items[i];
-    return NULL;
-}
-
-const StagedIndex *staged_index(const StagedVariant *staged, const CellList *cells)
-{
-    for (size_t i = 0; i < staged->indexes.count; i++)
-        if (cells_equal(&staged->indexes.items[i].cells, cells))
-            return &staged->indexes.items[i];
-    return NULL;
-}
-
-Leaves staged_leaves(Arena *arena, const StagedVariant *staged, const CellList *cells)
-{
-    Leaves leaves = {0};
-    for (size_t i = 0; i < cells->count; i++) {
-        const StagedImage *image = staged_image(staged, cells->items[i]);
-        for (size_t j = 0; image && j < image->leaves.count; j++)
-            VEC_PUSH(arena, &leaves, image->leaves.items[j]);
-    }
-    return leaves;
-}
-
-const Manifest *staged_manifest(Arena *arena, const StagedVariant *staged, const CellList *cells,
-                                Error *error)
-{
-    for (size_t i = 0; i < cells->count; i++) {
-        const StagedImage *image = staged_image(staged, cells->items[i]);
-        if (!image || !image->manifest) {
-            error_set(error, "%s has no image", cell_title(arena, cells->items[i]));
-            return NULL;
-        }
-        if (cells->count == 1)
-            return image->manifest;
-    }
-    const StagedIndex *index = staged_index(staged, cells);
-    if (index && index->manifest)
-        return index->manifest;
-    Leaves leaves = staged_leaves(arena, staged, cells);
-    return index_of(arena, &leaves, error);
 }

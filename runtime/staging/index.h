@@ -1,8 +1,8 @@
 /* Staging indexes: the tags that `stage` asks for above a variant's arches. */
-#ifndef VSPEC_RUNTIME_PUBLISH_INDEX_H
-#define VSPEC_RUNTIME_PUBLISH_INDEX_H
+#ifndef VSPEC_RUNTIME_STAGING_INDEX_H
+#define VSPEC_RUNTIME_STAGING_INDEX_H
 
-#include "runtime/publish/staging.h"
+#include "runtime/staging/staging.h"
 
 /* Checks the variant's staged images, taking their digests from run->handed, and writes its
  * staging indexes, if it has any; in a dry run it only names them. Adds {"ref", "digest"} for each

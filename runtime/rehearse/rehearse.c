@@ -1,4 +1,4 @@
-#include "runtime/publish/rehearse.h"
+#include "runtime/rehearse/rehearse.h"
 
 #include <string.h>
 
@@ -8,9 +8,9 @@
 #include "common/sha256.h"
 #include "plan/stamps.h"
 #include "runtime/prune/prune.h"
-#include "runtime/publish/index.h"
 #include "runtime/publish/publish.h"
 #include "runtime/session.h"
+#include "runtime/staging/index.h"
 
 #define SAMPLE_VERSION "1.0.0"
 #define SAMPLE_NUMBER "1"

@@ -1,0 +1,35 @@
+/* Finds the images that a run has staged, and checks that they are this run's. Results live in the
+ * run's arena, and point into the store and the outputs. */
+#ifndef VSPEC_RUNTIME_STAGING_STAGING_H
+#define VSPEC_RUNTIME_STAGING_STAGING_H
+
+#include "runtime/run.h"
+#include "runtime/staging/staged.h"
+
+typedef struct {
+    VEC(StagedVariant) variants;
+    Strings faults;
+    Strings warnings;
+    struct StagingWork *work; /* its own */
+} Staging;
+
+typedef struct {
+    const Run *run;
+    Store *store;
+    const Outputs *outputs;
+    bool rehearsal; /* stand-in images are welcome */
+    bool insist;    /* an optional variant may not be absent either */
+} StagingScope;
+
+/* Starts to read the images of those cells that are pushed. Cells of one variant stand together. */
+void staging_start(const StagingScope *scope, const CellList *cells, Staging *staging);
+/* After store_wait: checks them all. False when there are faults. */
+bool staging_finish(Staging *staging);
+/* Makes the first fault the error, logs the others, and is false. */
+bool staging_fail(const Strings *faults, Error *error);
+
+/* For a test job: the checked image of one cell, or NULL, also where an optional one is absent.
+ * Faults past the first are logged. */
+const StagedImage *staging_verify_cell(const StagingScope *scope, const Cell *cell, Error *error);
+
+#endif
