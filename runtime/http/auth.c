@@ -34,14 +34,14 @@ typedef struct {
     bool is_second_try; /* it replaces a token that was refused */
     bool accepted;
     VEC(Waiter) waiters;
-} Login;
+} AuthLogin;
 
 struct Authorizer {
     Http *http;
     Arena *arena;
     AuthorizerOptions options;
     Challenge challenge;
-    VEC(Login *) logins;
+    VEC(AuthLogin *) logins;
 
     Credentials credentials;
     const char *lookup_failure;
@@ -86,7 +86,7 @@ bool scope_covers(const char *held, const char *needed)
 }
 
 /* The new scope goes first, since some services read no other. */
-static void widen_claim(Claim *claim, const char *scope)
+static void widen_claim(AuthClaim *claim, const char *scope)
 {
     Buffer wider = {0};
     buffer_format(&wider, "%s %s", scope, claim->scope);
@@ -128,7 +128,7 @@ bool authorizer_credentials(Authorizer *authorizer, Credentials *credentials, Er
 
 /* True when there are newer credentials than the login's. A renewed password that has never
  * worked is wrong, not old, so it is not asked for again. */
-static bool renew_credentials(Authorizer *authorizer, const Login *login)
+static bool renew_credentials(Authorizer *authorizer, const AuthLogin *login)
 {
     if (login->generation == authorizer->generation && authorizer->credentials.expires &&
         (authorizer->accepted || authorizer->generation == 1))
@@ -158,9 +158,9 @@ static const char *basic_header(Authorizer *authorizer)
 
 /* Tokens */
 
-static void request_token(Login *login, bool by_oauth);
+static void request_token(AuthLogin *login, bool by_oauth);
 
-static void wake_waiters(Login *login)
+static void wake_waiters(AuthLogin *login)
 {
     login->pending = false;
     for (size_t i = 0; i < login->waiters.count; i++)
@@ -168,7 +168,7 @@ static void wake_waiters(Login *login)
                    login->waiters.items[i].context);
 }
 
-static bool read_token(Login *login, Bytes body)
+static bool read_token(AuthLogin *login, Bytes body)
 {
     json_t *root = json_loadb(body.data, body.length, 0, NULL);
     const char *token = json_get_text(root, "token");
@@ -191,7 +191,7 @@ static bool read_token(Login *login, Bytes body)
 
 static void on_token(const HttpResponse *response, void *context)
 {
-    Login *login = context;
+    AuthLogin *login = context;
     Authorizer *authorizer = login->authorizer;
     Arena *arena = authorizer->arena;
     int status = response->status;
@@ -221,7 +221,7 @@ static void on_token(const HttpResponse *response, void *context)
     wake_waiters(login);
 }
 
-static Bytes oauth_form(Arena *arena, const Login *login)
+static Bytes oauth_form(Arena *arena, const AuthLogin *login)
 {
     const Authorizer *authorizer = login->authorizer;
     const char *service = authorizer->challenge.service;
@@ -232,7 +232,7 @@ static Bytes oauth_form(Arena *arena, const Login *login)
     return (Bytes){form, strlen(form)};
 }
 
-static const char *token_url(Arena *arena, const Login *login)
+static const char *token_url(Arena *arena, const AuthLogin *login)
 {
     const Challenge *challenge = &login->authorizer->challenge;
     const char *url = challenge->realm;
@@ -245,7 +245,7 @@ static const char *token_url(Arena *arena, const Login *login)
     return url;
 }
 
-static void request_token(Login *login, bool by_oauth)
+static void request_token(AuthLogin *login, bool by_oauth)
 {
     Authorizer *authorizer = login->authorizer;
     const Credentials *credentials = &authorizer->credentials;
@@ -285,17 +285,17 @@ static const char *realm_fault(Authorizer *authorizer)
     return NULL;
 }
 
-static Login *start_login(Authorizer *authorizer, const char *scope)
+static AuthLogin *start_login(Authorizer *authorizer, const char *scope)
 {
     Arena *arena = authorizer->arena;
     const Credentials *credentials = &authorizer->credentials;
     if (!authorizer->generation)
         look_up(authorizer);
-    Login *login = ARENA_NEW(arena, Login);
-    *login = (Login){.grant.failure = authorizer->lookup_failure,
-                     .authorizer = authorizer,
-                     .generation = authorizer->generation,
-                     .expires_at = INT64_MAX};
+    AuthLogin *login = ARENA_NEW(arena, AuthLogin);
+    *login = (AuthLogin){.grant.failure = authorizer->lookup_failure,
+                         .authorizer = authorizer,
+                         .generation = authorizer->generation,
+                         .expires_at = INT64_MAX};
     VEC_PUSH(arena, &authorizer->logins, login);
     if (login->grant.failure)
         return login;
@@ -313,11 +313,11 @@ static Login *start_login(Authorizer *authorizer, const char *scope)
     return login;
 }
 
-static Login *find_login(Authorizer *authorizer, const char *scope)
+static AuthLogin *find_login(Authorizer *authorizer, const char *scope)
 {
     int64_t now = clock_monotonic_ms();
     for (size_t i = authorizer->logins.count; i-- > 0;) {
-        Login *login = authorizer->logins.items[i];
+        AuthLogin *login = authorizer->logins.items[i];
         if (login->generation != authorizer->generation ||
             (!login->pending && login->expires_at <= now))
             continue;
@@ -329,15 +329,15 @@ static Login *find_login(Authorizer *authorizer, const char *scope)
     return NULL;
 }
 
-bool authorizer_grant(Authorizer *authorizer, Claim *claim, HttpTask wake, void *context)
+bool authorizer_grant(Authorizer *authorizer, AuthClaim *claim, HttpTask wake, void *context)
 {
     if (authorizer->challenge.scheme == CHALLENGE_NONE)
         return true;
     /* Whoever waited for a login shares its failure. */
-    const Login *last = (const Login *)claim->grant;
+    const AuthLogin *last = (const AuthLogin *)claim->grant;
     if (last && last->grant.failure && (!last->scope || text_equal(last->scope, claim->scope)))
         return true;
-    Login *login = find_login(authorizer, claim->scope);
+    AuthLogin *login = find_login(authorizer, claim->scope);
     if (!login) {
         login = start_login(authorizer, claim->scope);
         login->is_second_try = claim->renewals > 0;
@@ -372,9 +372,9 @@ static void remember_challenge(Authorizer *authorizer, const Challenge *challeng
     authorizer->logins.count = 0;
 }
 
-static bool answer_challenge(Authorizer *authorizer, Claim *claim, const Challenge *challenge)
+static bool answer_challenge(Authorizer *authorizer, AuthClaim *claim, const Challenge *challenge)
 {
-    Login *login = (Login *)claim->grant;
+    AuthLogin *login = (AuthLogin *)claim->grant;
     if (challenge->scheme != CHALLENGE_NONE)
         remember_challenge(authorizer, challenge);
     bool needs_more = challenge->scope && !scope_covers(claim->scope, challenge->scope);
@@ -398,9 +398,9 @@ static bool answer_challenge(Authorizer *authorizer, Claim *claim, const Challen
     return true;
 }
 
-bool authorizer_review(Authorizer *authorizer, Claim *claim, const HttpResponse *response)
+bool authorizer_review(Authorizer *authorizer, AuthClaim *claim, const HttpResponse *response)
 {
-    Login *login = (Login *)claim->grant;
+    AuthLogin *login = (AuthLogin *)claim->grant;
     if (response->status != 401 && response->status != 403) {
         if (login && login->generation == authorizer->generation)
             authorizer->accepted = login->accepted = true;

@@ -26,7 +26,7 @@ typedef struct {
     const Grant *grant; /* the last one given; NULL before any challenge */
     int challenges;
     int renewals;
-} Claim;
+} AuthClaim;
 
 Authorizer *authorizer_new(Http *http, Arena *arena, const AuthorizerOptions *options);
 const char *authorizer_origin(const Authorizer *authorizer);
@@ -36,9 +36,9 @@ bool authorizer_credentials(Authorizer *authorizer, Credentials *credentials, Er
 const char *authorizer_identity(Authorizer *authorizer);
 
 /* Sets the claim's grant. False when that is still being fetched; then `wake` runs when it is. */
-bool authorizer_grant(Authorizer *authorizer, Claim *claim, HttpTask wake, void *context);
+bool authorizer_grant(Authorizer *authorizer, AuthClaim *claim, HttpTask wake, void *context);
 /* Learns from the registry's answer. True when the request should be sent again. */
-bool authorizer_review(Authorizer *authorizer, Claim *claim, const HttpResponse *response);
+bool authorizer_review(Authorizer *authorizer, AuthClaim *claim, const HttpResponse *response);
 
 /* Whether every action on every resource of `needed` is in `held`. */
 bool scope_covers(const char *held, const char *needed);

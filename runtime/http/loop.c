@@ -186,26 +186,26 @@ static void land(Http *http, HttpCall *call, CURLcode result)
 
 void http_later(Http *http, int64_t delay_ms, HttpTask task, void *context)
 {
-    Task *added = checked_calloc(1, sizeof *added);
-    *added = (Task){.due = clock_monotonic_ms() + delay_ms, .run = task, .context = context};
-    bool is_last = http->first_task && http->last_task->due <= added->due;
-    Task **place = is_last ? &http->last_task->next : &http->first_task;
+    Timer *added = checked_calloc(1, sizeof *added);
+    *added = (Timer){.due = clock_monotonic_ms() + delay_ms, .run = task, .context = context};
+    bool is_last = http->first_timer && http->last_timer->due <= added->due;
+    Timer **place = is_last ? &http->last_timer->next : &http->first_timer;
     while (*place && (*place)->due <= added->due)
         place = &(*place)->next;
     added->next = *place;
     *place = added;
     if (!added->next)
-        http->last_task = added;
+        http->last_timer = added;
 }
 
 /* Only those due by now, so that a chain of tasks cannot starve the network for long. */
-static void run_tasks(Http *http)
+static void run_timers(Http *http)
 {
     int64_t now = clock_monotonic_ms();
-    while (http->first_task && http->first_task->due <= now) {
-        Task task = *http->first_task;
-        free(http->first_task);
-        http->first_task = task.next;
+    while (http->first_timer && http->first_timer->due <= now) {
+        Timer task = *http->first_timer;
+        free(http->first_timer);
+        http->first_timer = task.next;
         task.run(task.context);
     }
     if (http->tick && now >= http->next_tick) {
@@ -246,9 +246,9 @@ static int64_t idle_time(const Http *http)
 {
     int64_t now = clock_monotonic_ms();
     int64_t wake = now + TICK_MS;
-    bool has_work = http->active.count || http->first_task;
-    if (http->first_task && http->first_task->due < wake)
-        wake = http->first_task->due;
+    bool has_work = http->active.count || http->first_timer;
+    if (http->first_timer && http->first_timer->due < wake)
+        wake = http->first_timer->due;
     for (const Host *host = http->hosts; host; host = host->next) {
         has_work = has_work || host->urgent.first || host->waiting.first;
         if (has_room(host) && host->not_before < wake)
@@ -269,7 +269,7 @@ void http_wait(Http *http)
 {
     struct sigaction previous = ignore_broken_pipes();
     for (;;) {
-        run_tasks(http);
+        run_timers(http);
         start_calls(http);
         if (http->active.count && move_bytes(http))
             continue;

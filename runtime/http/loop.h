@@ -25,12 +25,12 @@ typedef struct Host {
     struct Host *next;
 } Host;
 
-typedef struct Task {
+typedef struct Timer {
     int64_t due;
     HttpTask run;
     void *context;
-    struct Task *next;
-} Task;
+    struct Timer *next;
+} Timer;
 
 struct Http {
     Arena arena;
@@ -44,8 +44,8 @@ struct Http {
     CURLSH *share;
     Host *hosts;
     VEC(HttpCall *) active;
-    Task *first_task; /* by due time */
-    Task *last_task;
+    Timer *first_timer; /* by due time */
+    Timer *last_timer;
 
     HttpTask tick;
     void *tick_context;
@@ -56,7 +56,7 @@ struct Http {
 struct HttpCall {
     Http *http;
     HttpRequest request;
-    Claim claim;
+    AuthClaim claim;
     HttpDone done;
     void *context;
 

@@ -27,7 +27,7 @@ typedef struct {
     Table moving; /* a digest to the TagList of the moving tags that hold it */
     Table pinned; /* a digest to a pinned tag that holds it */
     Table served; /* series and moving tag, to the TaggedBuild that is kept for it */
-} Decision;
+} Decider;
 
 static bool is_placeholder(const PruneTag *tag)
 {
@@ -36,7 +36,7 @@ static bool is_placeholder(const PruneTag *tag)
 
 static bool competes(const PruneTag *tag)
 {
-    return tag->claim.variant && tag->image && !tag->rival && tag->verdict != VERDICT_FINISH;
+    return tag->claim.variant && tag->image && !tag->rival && tag->standing != STANDING_PLACEHOLDER;
 }
 
 static int64_t own_time(const PruneTag *tag)
@@ -110,32 +110,32 @@ static const char *content_at(const SeenImage *image, size_t index)
     return index <= image->children.count ? image->children.items[index - 1] : NULL;
 }
 
-static void note_holders(Decision *decision, const PruneTag *tag)
+static void note_holders(Decider *decider, const PruneTag *tag)
 {
     const char *digest;
     for (size_t i = 0; tag->image && (digest = content_at(tag->image, i)); i++) {
         if (competes(tag)) {
             if (tag->pin)
-                table_put(&decision->scratch, &decision->pinned, digest, tag);
+                table_put(&decider->scratch, &decider->pinned, digest, tag);
         } else if (tag->claim.moving) {
-            TagList *holders = table_get(&decision->moving, digest);
+            TagList *holders = table_get(&decider->moving, digest);
             if (!holders) {
-                holders = ARENA_NEW(&decision->scratch, TagList);
-                table_put(&decision->scratch, &decision->moving, digest, holders);
+                holders = ARENA_NEW(&decider->scratch, TagList);
+                table_put(&decider->scratch, &decider->moving, digest, holders);
             }
-            VEC_PUSH(&decision->scratch, holders, tag);
+            VEC_PUSH(&decider->scratch, holders, tag);
         }
     }
 }
 
 /* A pin on one of a build's names holds for those in its other series. */
-static const char *pin_of(Decision *decision, const PruneTag *tag)
+static const char *pin_of(Decider *decider, const PruneTag *tag)
 {
     if (tag->pin)
         return tag->pin;
     const char *digest;
     for (size_t i = 0; (digest = content_at(tag->image, i)); i++) {
-        const PruneTag *pinned = table_get(&decision->pinned, digest);
+        const PruneTag *pinned = table_get(&decider->pinned, digest);
         if (pinned && pinned->claim.variant == tag->claim.variant &&
             !text_equal(pinned->claim.series, tag->claim.series))
             return pinned->pin;
@@ -143,7 +143,7 @@ static const char *pin_of(Decision *decision, const PruneTag *tag)
     return NULL;
 }
 
-static TaggedBuild gather_build(Decision *decision, PruneTag **tags, size_t available)
+static TaggedBuild gather_build(Decider *decider, PruneTag **tags, size_t available)
 {
     TaggedBuild build = {.tags = tags};
     bool dated = true;
@@ -156,7 +156,7 @@ static TaggedBuild gather_build(Decision *decision, PruneTag **tags, size_t avai
         if (tag->image->stamps && !tag->claim.reusable)
             build.commit_time = tag->image->stamps->commit_time;
         if (!build.pin)
-            build.pin = pin_of(decision, tag);
+            build.pin = pin_of(decider, tag);
     }
     build.time = dated ? build.time : 0;
     return build;
@@ -172,18 +172,18 @@ static int newest_first(const void *left, const void *right)
 }
 
 /* The moving tag for which this is the newest build, or NULL. Builds come newest first. */
-static const char *moving_tag_for(Decision *decision, const TaggedBuild *build)
+static const char *moving_tag_for(Decider *decider, const TaggedBuild *build)
 {
     const char *name = NULL;
     for (size_t i = 0; i < build->count; i++) {
         const char *digest;
         for (size_t j = 0; (digest = content_at(build->tags[i]->image, j)); j++) {
-            const TagList *holders = table_get(&decision->moving, digest);
+            const TagList *holders = table_get(&decider->moving, digest);
             for (size_t k = 0; holders && k < holders->count; k++) {
                 const char *holder = holders->items[k]->name;
-                const TaggedBuild *newer = table_get(&decision->served, holder);
+                const TaggedBuild *newer = table_get(&decider->served, holder);
                 if (!newer)
-                    table_put(&decision->scratch, &decision->served, holder, build);
+                    table_put(&decider->scratch, &decider->served, holder, build);
                 if (!name && (!newer || newer->time == build->time))
                     name = holder;
             }
@@ -193,11 +193,11 @@ static const char *moving_tag_for(Decision *decision, const TaggedBuild *build)
 }
 
 /* `ahead` counts the unpinned builds that are newer for certain. */
-static const char *reason_to_keep(Decision *decision, const TaggedBuild *build, bool newest,
+static const char *reason_to_keep(Decider *decider, const TaggedBuild *build, bool newest,
                                   size_t ahead)
 {
-    const Retention *retention = decision->retention;
-    const char *moving_tag = build->time ? moving_tag_for(decision, build) : NULL;
+    const Retention *retention = decider->retention;
+    const char *moving_tag = build->time ? moving_tag_for(decider, build) : NULL;
     if (build->pin)
         return build->pin;
     if (!build->time)
@@ -205,22 +205,21 @@ static const char *reason_to_keep(Decision *decision, const TaggedBuild *build, 
     if (newest)
         return "the newest build";
     if (ahead < retention->builds)
-        return arena_format(decision->arena, "build %zu of the newest %u", ahead + 1,
+        return arena_format(decider->arena, "build %zu of the newest %u", ahead + 1,
                             retention->builds);
-    if (retention->days &&
-        decision->now - build->time <= (int64_t)retention->days * SECONDS_PER_DAY)
-        return arena_format(decision->arena, "not older than %u day%s", retention->days,
+    if (retention->days && decider->now - build->time <= (int64_t)retention->days * SECONDS_PER_DAY)
+        return arena_format(decider->arena, "not older than %u day%s", retention->days,
                             text_plural(retention->days));
     if (moving_tag)
-        return arena_format(decision->arena, "%s points at it", moving_tag);
+        return arena_format(decider->arena, "%s points at it", moving_tag);
     return NULL;
 }
 
-static const char *reason_to_expire(Decision *decision, size_t ahead)
+static const char *reason_to_expire(Decider *decider, size_t ahead)
 {
-    Arena *arena = decision->arena;
-    const Retention *retention = decision->retention;
-    const char *age = arena_format(&decision->scratch, "older than %u day%s", retention->days,
+    Arena *arena = decider->arena;
+    const Retention *retention = decider->retention;
+    const char *age = arena_format(&decider->scratch, "older than %u day%s", retention->days,
                                    text_plural(retention->days));
     if (retention->builds)
         return arena_format(arena, "%zu newer build%s%s%s", ahead, text_plural(ahead),
@@ -240,14 +239,14 @@ static void sort_builds(TaggedBuild *builds, size_t count)
         qsort(builds, count, sizeof *builds, newest_first);
 }
 
-static void decide_series(Decision *decision, PruneTag **tags, size_t count)
+static void decide_series(Decider *decider, PruneTag **tags, size_t count)
 {
     VEC(TaggedBuild) builds = {0};
     for (size_t i = 0; i < count; i += builds.items[builds.count - 1].count)
-        VEC_PUSH(&decision->scratch, &builds, gather_build(decision, tags + i, count - i));
+        VEC_PUSH(&decider->scratch, &builds, gather_build(decider, tags + i, count - i));
     sort_builds(builds.items, builds.count);
 
-    decision->served = (Table){0};
+    decider->served = (Table){0};
     size_t counted = 0;
     size_t ahead = 0;
     bool newest = true;
@@ -257,10 +256,10 @@ static void decide_series(Decision *decision, PruneTag **tags, size_t count)
             ahead = counted;
             newest = false;
         }
-        const char *keep = reason_to_keep(decision, build, newest, ahead);
-        const char *reason = keep ? keep : reason_to_expire(decision, ahead);
+        const char *keep = reason_to_keep(decider, build, newest, ahead);
+        const char *reason = keep ? keep : reason_to_expire(decider, ahead);
         for (size_t j = 0; j < build->count; j++) {
-            build->tags[j]->verdict = keep ? VERDICT_KEEP : VERDICT_EXPIRE;
+            build->tags[j]->standing = keep ? STANDING_KEPT : STANDING_EXPIRED;
             build->tags[j]->reason = reason;
         }
         counted += build->pin ? 0 : 1;
@@ -275,14 +274,14 @@ static int by_series_and_build(const void *left, const void *right)
     return order ? order : strcmp(one->build, other->build);
 }
 
-static void decide_repository(Decision *decision, RepositorySnapshot *repository)
+static void decide_repository(Decider *decider, RepositorySnapshot *repository)
 {
     VEC(PruneTag *) tags = {0};
     for (size_t i = 0; i < repository->tags.count; i++) {
         PruneTag *tag = &repository->tags.items[i];
-        note_holders(decision, tag);
+        note_holders(decider, tag);
         if (tag->selected && competes(tag))
-            VEC_PUSH(&decision->scratch, &tags, tag);
+            VEC_PUSH(&decider->scratch, &tags, tag);
     }
     if (tags.count)
         qsort(tags.items, tags.count, sizeof *tags.items, by_series_and_build);
@@ -290,7 +289,7 @@ static void decide_repository(Decision *decision, RepositorySnapshot *repository
         while (end < tags.count &&
                text_equal(tags.items[end]->claim.series, tags.items[first]->claim.series))
             end++;
-        decide_series(decision, tags.items + first, end - first);
+        decide_series(decider, tags.items + first, end - first);
     }
 }
 
@@ -299,10 +298,10 @@ static void judge_alone(PruneTag *tag)
     if (!tag->claim.variant || !tag->selected || !tag->image)
         return;
     if (is_placeholder(tag)) {
-        tag->verdict = VERDICT_FINISH;
+        tag->standing = STANDING_PLACEHOLDER;
         tag->reason = "an interrupted prune left it on a placeholder";
     } else if (tag->rival) {
-        tag->verdict = VERDICT_KEEP;
+        tag->standing = STANDING_KEPT;
         tag->reason = tag->rival;
     }
 }
@@ -314,8 +313,8 @@ void prune_decide(Arena *arena, PruneSnapshot *snapshot, const Retention *retent
             judge_alone(&snapshot->items[i].tags.items[j]);
     set_times(snapshot);
     for (size_t i = 0; i < snapshot->count; i++) {
-        Decision decision = {.arena = arena, .retention = retention, .now = now};
-        decide_repository(&decision, &snapshot->items[i]);
-        arena_free(&decision.scratch);
+        Decider decider = {.arena = arena, .retention = retention, .now = now};
+        decide_repository(&decider, &snapshot->items[i]);
+        arena_free(&decider.scratch);
     }
 }

@@ -31,9 +31,9 @@ typedef struct {
     Arena scratch;
     Table words; /* a tag, or a digest's hex digits, to Mentioned */
     const char *reason;
-} Scan;
+} PinSearch;
 
-static void add_word(Scan *scan, const char *word, PruneTag *tag)
+static void add_word(PinSearch *scan, const char *word, PruneTag *tag)
 {
     Mentioned *tags = table_get(&scan->words, word);
     if (!tags) {
@@ -43,7 +43,7 @@ static void add_word(Scan *scan, const char *word, PruneTag *tag)
     VEC_PUSH(&scan->scratch, tags, tag);
 }
 
-static void mention(Scan *scan, const char *word)
+static void mention(PinSearch *scan, const char *word)
 {
     const Mentioned *tags = table_get(&scan->words, word);
     for (size_t i = 0; tags && i < tags->count; i++)
@@ -57,7 +57,7 @@ static bool is_separator(char character)
 }
 
 /* Prose and shell put separators around a tag: "use TAG.", "_TAG_", "${X:-TAG}". */
-static void mention_trimmed(Scan *scan, char *word, size_t length)
+static void mention_trimmed(PinSearch *scan, char *word, size_t length)
 {
     for (; length > 0; length--) {
         word[length] = '\0';
@@ -69,7 +69,7 @@ static void mention_trimmed(Scan *scan, char *word, size_t length)
     }
 }
 
-static void scan_text(Scan *scan, Bytes text)
+static void scan_text(PinSearch *scan, Bytes text)
 {
     char word[2 * TAG_LENGTH_LIMIT];
     size_t length = 0;
@@ -88,7 +88,7 @@ static void scan_text(Scan *scan, Bytes text)
     }
 }
 
-static bool scan_file(Scan *scan, const char *root, const char *file, Error *error)
+static bool scan_file(PinSearch *scan, const char *root, const char *file, Error *error)
 {
     Arena content = {0};
     Bytes text;
@@ -118,7 +118,7 @@ static bool is_pinned(const Retention *retention, const PruneTag *tag)
 bool pins_mark(Arena *arena, const Retention *retention, const char *root, const Strings *files,
                PruneSnapshot *snapshot, Error *error)
 {
-    Scan scan = {.arena = arena};
+    PinSearch scan = {.arena = arena};
     for (size_t i = 0; i < snapshot->count; i++) {
         for (size_t j = 0; j < snapshot->items[i].tags.count; j++) {
             PruneTag *tag = &snapshot->items[i].tags.items[j];

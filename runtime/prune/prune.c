@@ -55,7 +55,7 @@ typedef enum {
 
 static Round round_of(const PruneTag *tag)
 {
-    if (tag->verdict == VERDICT_FINISH)
+    if (tag->standing == STANDING_PLACEHOLDER)
         return ROUND_PLACEHOLDERS;
     return tag->claim.reusable ? ROUND_REUSED : ROUND_REST;
 }

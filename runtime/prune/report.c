@@ -42,7 +42,7 @@ PruneEntries prune_entries(Arena *arena, const PruneSnapshot *snapshot)
         size_t first = entries.count;
         for (size_t j = 0; j < repository->tags.count; j++) {
             const PruneTag *tag = &repository->tags.items[j];
-            if (tag->verdict != VERDICT_NONE)
+            if (tag->standing != STANDING_UNJUDGED)
                 VEC_PUSH(arena, &entries, (PruneEntry){.repository = repository, .tag = tag});
         }
         if (entries.count > first)
@@ -54,7 +54,7 @@ PruneEntries prune_entries(Arena *arena, const PruneSnapshot *snapshot)
 
 bool prune_entry_goes(const PruneEntry *entry)
 {
-    return entry->tag->verdict == VERDICT_EXPIRE || entry->tag->verdict == VERDICT_FINISH;
+    return entry->tag->standing == STANDING_EXPIRED || entry->tag->standing == STANDING_PLACEHOLDER;
 }
 
 static Fate fate_of(const PruneEntry *entry)

@@ -41,11 +41,11 @@ typedef struct {
 } TagClaim;
 
 typedef enum {
-    VERDICT_NONE, /* not this run's to judge */
-    VERDICT_KEEP,
-    VERDICT_EXPIRE,
-    VERDICT_FINISH, /* an interrupted prune left it on a placeholder */
-} Verdict;
+    STANDING_UNJUDGED, /* not this run's to judge */
+    STANDING_KEPT,
+    STANDING_EXPIRED,
+    STANDING_PLACEHOLDER, /* an interrupted prune left it on a placeholder */
+} Standing;
 
 typedef struct {
     const char *name;
@@ -58,7 +58,7 @@ typedef struct {
     const char *pin;   /* what pins it, or NULL */
 
     int64_t time; /* its age, as decided; 0 for unknown */
-    Verdict verdict;
+    Standing standing;
     const char *reason;
 } PruneTag;
 

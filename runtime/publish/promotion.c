@@ -5,7 +5,7 @@
 #include "plan/stamps.h"
 #include "runtime/release/marks.h"
 
-static bool add_shelves(Sources *sources, Source *source, Error *error)
+static bool add_shelves(Sources *sources, VariantSource *source, Error *error)
 {
     Snapshot *snapshot = sources->snapshot;
     for (size_t i = 0; i < source->targets.count; i++) {
@@ -33,7 +33,7 @@ void promotion_start(Sources *sources)
         return;
     }
     for (size_t i = 0; i < sources->variants.count; i++) {
-        Source *source = &sources->variants.items[i];
+        VariantSource *source = &sources->variants.items[i];
         Error error;
         if (!add_shelves(sources, source, &error) && source->selected)
             report_fail(sources->report, "%s", error.message);
@@ -71,7 +71,7 @@ static Released *release_on(Sources *sources, const Shelf *shelf)
     return released_start(sources->snapshot, shelf, sources->snapshot->facts->version);
 }
 
-static bool skip_if_absent(Sources *sources, Source *source)
+static bool skip_if_absent(Sources *sources, VariantSource *source)
 {
     for (size_t i = 0; i < source->shelves.count; i++)
         if (!release_on(sources, &source->shelves.items[i])->absent)
@@ -87,7 +87,7 @@ static bool skip_if_absent(Sources *sources, Source *source)
     return true;
 }
 
-static void finish_source(Sources *sources, Source *source, Agreement *agreement)
+static void finish_source(Sources *sources, VariantSource *source, Agreement *agreement)
 {
     Snapshot *snapshot = sources->snapshot;
     bool whole = true;
@@ -124,7 +124,7 @@ void promotion_finish(Sources *sources)
 {
     Snapshot *snapshot = sources->snapshot;
     for (size_t i = 0; i < sources->variants.count; i++) {
-        const Source *source = &sources->variants.items[i];
+        const VariantSource *source = &sources->variants.items[i];
         for (size_t j = 0; j < source->shelves.count; j++) {
             release_on(sources, &source->shelves.items[j]);
             if (source->selected)

@@ -41,7 +41,7 @@ static void warn_of_optional(Report *report, const Variant *variant)
 static void warn_of_optionals(Report *report, const Sources *sources)
 {
     for (size_t i = 0; !report->run->lane->from && i < sources->variants.count; i++) {
-        const Source *source = &sources->variants.items[i];
+        const VariantSource *source = &sources->variants.items[i];
         if (source->variant->optional && source->targets.count &&
             run_selects_variant(report->run, source->variant))
             warn_of_optional(report, source->variant);
@@ -49,10 +49,10 @@ static void warn_of_optionals(Report *report, const Sources *sources)
 }
 
 /* An {inputs} variant goes with its image's other variants, even in a run without them. */
-static bool is_watched(const Sources *sources, const Source *source)
+static bool is_watched(const Sources *sources, const VariantSource *source)
 {
     for (size_t i = 0; !variant_is_reusable(source->variant) && i < sources->variants.count; i++) {
-        const Source *other = &sources->variants.items[i];
+        const VariantSource *other = &sources->variants.items[i];
         if (other->selected && text_equal(other->variant->image, source->variant->image) &&
             variant_is_reusable(other->variant))
             return true;
@@ -63,7 +63,7 @@ static bool is_watched(const Sources *sources, const Source *source)
 static void add_slots(Rollout *rollout, const Sources *sources)
 {
     for (size_t i = 0; i < sources->variants.count; i++) {
-        const Source *source = &sources->variants.items[i];
+        const VariantSource *source = &sources->variants.items[i];
         Error error;
         if ((source->selected || is_watched(sources, source)) &&
             !snapshot_add_variant(&rollout->snapshot, source->variant, &source->targets,
@@ -79,7 +79,7 @@ static void fill_slots(Rollout *rollout, const Sources *sources)
     for (size_t i = 0; i < snapshot->slots.count; i++) {
         Slot *slot = snapshot->slots.items[i];
         const Target *target = slot->target;
-        const Source *source =
+        const VariantSource *source =
             &sources->variants.items[target->variant - run->lane->variants.items];
         const StagedVariant *images = slot->watched ? NULL : source_images(source, target);
         slot->skipped = source->skipped;
@@ -153,7 +153,7 @@ Report publish_run(const StagingScope *scope, Selection selection, Permissions p
     return report;
 }
 
-static void add_planned_tags(Report *report, const Source *source)
+static void add_planned_tags(Report *report, const VariantSource *source)
 {
     for (size_t i = 0; source->selected && i < source->targets.count; i++) {
         const Target *target = &source->targets.items[i];

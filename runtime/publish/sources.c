@@ -18,7 +18,7 @@ void sources_init(Sources *sources, const StagingScope *scope, Selection selecti
     *sources = (Sources){.scope = scope};
     size_t next = 0;
     for (size_t i = 0; i < run->lane->variants.count; i++) {
-        Source source = {.variant = &run->lane->variants.items[i]};
+        VariantSource source = {.variant = &run->lane->variants.items[i]};
         for (; next < published->count && published->items[next].variant == source.variant; next++)
             VEC_PUSH(run->arena, &source.targets, published->items[next]);
         source.selected = selects(run, selection, source.variant) &&
@@ -38,7 +38,7 @@ void sources_start(Sources *sources, Snapshot *snapshot, Report *report)
     }
     CellList cells = {0};
     for (size_t i = 0; i < sources->variants.count; i++) {
-        const Source *source = &sources->variants.items[i];
+        const VariantSource *source = &sources->variants.items[i];
         for (size_t j = 0; source->selected && j < source->variant->cells.count; j++)
             if (run_selects_cell(run, &source->variant->cells.items[j]))
                 VEC_PUSH(run->arena, &cells, &source->variant->cells.items[j]);
@@ -83,7 +83,7 @@ static void check_required_are_out(Sources *sources)
 {
     const StagingScope *scope = sources->scope;
     for (size_t i = 0; i < sources->variants.count; i++) {
-        const Source *source = &sources->variants.items[i];
+        const VariantSource *source = &sources->variants.items[i];
         const Target *witness = witness_of(&source->targets);
         if (source->selected || source->variant->optional || !witness ||
             variant_is_reusable(source->variant))
@@ -119,7 +119,8 @@ void sources_finish(Sources *sources)
     report_add_staging(sources->report, staging);
     for (size_t i = 0; i < staging->variants.count; i++) {
         const StagedVariant *staged = &staging->variants.items[i];
-        Source *source = &sources->variants.items[staged->variant - run->lane->variants.items];
+        VariantSource *source =
+            &sources->variants.items[staged->variant - run->lane->variants.items];
         source->skipped = staged->skipped != NULL;
         if (is_complete(staged))
             VEC_PUSH(run->arena, &source->images, staged);
@@ -128,7 +129,7 @@ void sources_finish(Sources *sources)
         check_required_are_out(sources);
 }
 
-const StagedVariant *source_images(const Source *source, const Target *target)
+const StagedVariant *source_images(const VariantSource *source, const Target *target)
 {
     for (size_t i = 1; i < source->images.count; i++) {
         const Repository *repository = source->shelves.items[i].place->repository;

@@ -14,13 +14,13 @@ typedef struct {
     VEC(Shelf) shelves;
     VEC(const StagedVariant *) images; /* by shelf, or one for all; none when it cannot go out */
     bool skipped;
-} Source;
+} VariantSource;
 
 typedef struct {
     const StagingScope *scope;
     Snapshot *snapshot;
     Report *report;
-    VEC(Source) variants;
+    VEC(VariantSource) variants;
     Staging staging;
 } Sources;
 
@@ -32,7 +32,7 @@ void sources_start(Sources *sources, Snapshot *snapshot, Report *report);
 /* After that look's store_wait: reads the rest, waits, and checks it all. */
 void sources_finish(Sources *sources);
 /* The images for one of the source's targets, or NULL. */
-const StagedVariant *source_images(const Source *source, const Target *target);
+const StagedVariant *source_images(const VariantSource *source, const Target *target);
 
 /* For the two above, in a promotion. */
 void promotion_start(Sources *sources);

@@ -18,7 +18,7 @@ typedef struct {
     Table asked;
     Table places; /* from a variant and version to the index of its release */
     Arena scratch;
-} Builder;
+} Cataloguer;
 
 static bool is_versioned_reading(const TagReading *reading)
 {
@@ -44,43 +44,43 @@ static bool extends(Arena *arena, const char *label, const Version *version)
            text_starts_with(labelled->text, version->text);
 }
 
-static const Version *version_of(Builder *builder, const char *tag, const TagReading *reading,
+static const Version *version_of(Cataloguer *cataloguer, const char *tag, const TagReading *reading,
                                  bool may_move)
 {
-    const Version *floor = builder->catalog.scope.floor;
+    const Version *floor = cataloguer->catalog.scope.floor;
     const Version *highest = reading->if_labelled ? reading->if_labelled : reading->facts.version;
     if (!highest || (!reading->if_labelled && !may_move))
         return highest;
     if (floor && version_compare(highest, floor) < 0)
         return may_move ? NULL : reading->facts.version;
 
-    const char *label = table_get(&builder->catalog.labels, reading->version_text);
+    const char *label = table_get(&cataloguer->catalog.labels, reading->version_text);
     if (!label) {
-        Arena *arena = builder->catalog.scope.arena;
+        Arena *arena = cataloguer->catalog.scope.arena;
         const char *spelled = arena_strdup(arena, reading->version_text);
-        if (table_add(arena, &builder->asked, spelled))
-            VEC_PUSH(arena, &builder->catalog.unlabelled, (TextPair){spelled, tag});
+        if (table_add(arena, &cataloguer->asked, spelled))
+            VEC_PUSH(arena, &cataloguer->catalog.unlabelled, (TextPair){spelled, tag});
         return NULL;
     }
     if (reading->if_labelled)
-        return tag_reading_version(&builder->scratch, reading, *label ? label : NULL);
-    return extends(&builder->scratch, label, highest) ? NULL : highest;
+        return tag_reading_version(&cataloguer->scratch, reading, *label ? label : NULL);
+    return extends(&cataloguer->scratch, label, highest) ? NULL : highest;
 }
 
-static Release *release_for(Builder *builder, const Variant *variant, const Version *version)
+static Release *release_for(Cataloguer *cataloguer, const Variant *variant, const Version *version)
 {
-    Catalog *catalog = &builder->catalog;
+    Catalog *catalog = &cataloguer->catalog;
     Arena *arena = catalog->scope.arena;
-    const char *key = arena_format(&builder->scratch, "%s %s %s %s", variant->lane->name,
+    const char *key = arena_format(&cataloguer->scratch, "%s %s %s %s", variant->lane->name,
                                    variant->image, variant->name, version->text);
-    const size_t *place = table_get(&builder->places, key);
+    const size_t *place = table_get(&cataloguer->places, key);
     if (place)
         return &catalog->releases.items[*place];
 
     Error ignored;
     size_t *fresh = ARENA_NEW(arena, size_t);
     *fresh = catalog->releases.count;
-    table_put(arena, &builder->places, arena_strdup(arena, key), fresh);
+    table_put(arena, &cataloguer->places, arena_strdup(arena, key), fresh);
     Release release = {
         .version = version_parse(arena, version->scheme, version->text, &ignored),
         .variant = variant,
@@ -91,24 +91,24 @@ static Release *release_for(Builder *builder, const Variant *variant, const Vers
     return &catalog->releases.items[*fresh];
 }
 
-static void add_tag(Builder *builder, const char *tag)
+static void add_tag(Cataloguer *cataloguer, const char *tag)
 {
-    Catalog *catalog = &builder->catalog;
+    Catalog *catalog = &cataloguer->catalog;
     Arena *arena = catalog->scope.arena;
     Reference reference = reference_with_tag(&catalog->repository, tag);
-    TagReadings readings = tag_reader_read(catalog->scope.reader, &builder->scratch, &reference);
+    TagReadings readings = tag_reader_read(catalog->scope.reader, &cataloguer->scratch, &reference);
     bool may_move = may_be_moving_tag(&readings);
     for (size_t i = 0; i < readings.count; i++) {
         const TagReading *reading = &readings.items[i];
         const Version *version =
-            is_versioned_reading(reading) ? version_of(builder, tag, reading, may_move) : NULL;
+            is_versioned_reading(reading) ? version_of(cataloguer, tag, reading, may_move) : NULL;
         if (!version)
             continue;
-        Release *release = release_for(builder, reading->variant, version);
+        Release *release = release_for(cataloguer, reading->variant, version);
         VEC_PUSH(arena, &release->tags,
                  (PinnedTag){tag, reading->rule, arena_strdup(arena, reading->arch)});
     }
-    arena_free(&builder->scratch);
+    arena_free(&cataloguer->scratch);
 }
 
 static int highest_first(const void *left_item, const void *right_item)
@@ -124,8 +124,9 @@ static int highest_first(const void *left_item, const void *right_item)
 Catalog catalog_build(const CatalogScope *scope, const Reference *repository, const Strings *tags,
                       const Table *labels)
 {
-    Builder builder = {.catalog = {.scope = *scope, .repository = *repository, .tags = *tags}};
-    Catalog *catalog = &builder.catalog;
+    Cataloguer cataloguer = {
+        .catalog = {.scope = *scope, .repository = *repository, .tags = *tags}};
+    Catalog *catalog = &cataloguer.catalog;
     if (labels)
         catalog->labels = *labels;
     for (size_t i = 0; i < tags->count; i++)
@@ -133,7 +134,7 @@ Catalog catalog_build(const CatalogScope *scope, const Reference *repository, co
             strings_push(scope->arena, &catalog->marks, tags->items[i]);
     for (size_t i = 0; i < tags->count; i++)
         if (!tag_is_mark(tags->items[i]) && !text_starts_with(tags->items[i], HOLD_TAG_PREFIX))
-            add_tag(&builder, tags->items[i]);
+            add_tag(&cataloguer, tags->items[i]);
     if (catalog->releases.count > 1)
         qsort(catalog->releases.items, catalog->releases.count, sizeof(Release), highest_first);
     return *catalog;

@@ -80,9 +80,9 @@ static bool make_layout(Arena *arena, const Repository *repository, Error *error
 
 /* Blobs */
 
-bool layout_start_draft(Arena *arena, const Repository *repository, Draft *draft, Error *error)
+bool layout_start_draft(Arena *arena, const Repository *repository, BlobDraft *draft, Error *error)
 {
-    *draft = (Draft){.path = path_in(arena, repository, ".draft-XXXXXX")};
+    *draft = (BlobDraft){.path = path_in(arena, repository, ".draft-XXXXXX")};
     if (!make_layout(arena, repository, error))
         return false;
     int file = mkstemp(draft->path);
@@ -98,7 +98,8 @@ bool layout_start_draft(Arena *arena, const Repository *repository, Draft *draft
     return true;
 }
 
-bool layout_keep_draft(const Repository *repository, Draft *draft, const char *digest, Error *error)
+bool layout_keep_draft(const Repository *repository, BlobDraft *draft, const char *digest,
+                       Error *error)
 {
     Arena arena = {0};
     const char *path = layout_blob_path(&arena, repository, digest);
@@ -111,7 +112,7 @@ bool layout_keep_draft(const Repository *repository, Draft *draft, const char *d
     return ok;
 }
 
-void layout_drop_draft(Draft *draft)
+void layout_drop_draft(BlobDraft *draft)
 {
     fclose(draft->file);
     unlink(draft->path);

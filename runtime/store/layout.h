@@ -14,14 +14,14 @@ char *layout_blob_path(Arena *arena, const Repository *repository, const char *d
 typedef struct {
     FILE *file;
     char *path;
-} Draft;
+} BlobDraft;
 
 /* Makes the layout if need be. The path lives in the arena. */
-bool layout_start_draft(Arena *arena, const Repository *repository, Draft *draft, Error *error);
+bool layout_start_draft(Arena *arena, const Repository *repository, BlobDraft *draft, Error *error);
 /* Each of these ends the draft, whatever happens. */
-bool layout_keep_draft(const Repository *repository, Draft *draft, const char *digest,
+bool layout_keep_draft(const Repository *repository, BlobDraft *draft, const char *digest,
                        Error *error);
-void layout_drop_draft(Draft *draft);
+void layout_drop_draft(BlobDraft *draft);
 
 /* Frees what was kept of the repository's index, if anything. */
 void layout_release(Repository *repository);

@@ -26,7 +26,7 @@ typedef struct TransferState {
 
     /* One attempt at streaming. */
     Pipe pipe;
-    Draft draft;
+    BlobDraft draft;
     int open_ends;
     Reply fault; /* the first; its error is the bare cause */
     bool may_pass;

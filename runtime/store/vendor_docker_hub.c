@@ -73,9 +73,9 @@ typedef struct {
     size_t seen;
     size_t promised;
     bool more;
-} Paging;
+} PageCount;
 
-static bool note_page(VendorCall *call, ListedTags *tags, const json_t *page, Paging *paging,
+static bool note_page(VendorCall *call, ListedTags *tags, const json_t *page, PageCount *paging,
                       Error *error)
 {
     const json_t *results = json_object_get(page, "results");
@@ -102,7 +102,7 @@ static bool note_page(VendorCall *call, ListedTags *tags, const json_t *page, Pa
 static bool read_times(VendorCall *call, ListedTags *tags, Error *error)
 {
     const char *base = tags_url(call);
-    Paging paging = {.more = true};
+    PageCount paging = {.more = true};
     for (int number = 1; paging.more; number++) {
         if (number > LISTING_PAGE_LIMIT)
             return FAIL(error, "it has more than %d pages", LISTING_PAGE_LIMIT);

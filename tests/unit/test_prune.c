@@ -74,7 +74,7 @@ static const char *expired(const Plan *plan, const Given *tags)
     prune_decide(arena, &(PruneSnapshot){&repository, 1, 1}, lane->retain, NOW);
     Strings names = {0};
     for (size_t i = 0; i < repository.tags.count; i++)
-        if (repository.tags.items[i].verdict == VERDICT_EXPIRE)
+        if (repository.tags.items[i].standing == STANDING_EXPIRED)
             strings_push(arena, &names, repository.tags.items[i].name);
     return strings_join(arena, &names, " ");
 }

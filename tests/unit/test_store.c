@@ -228,7 +228,8 @@ TEST(a_signature_tag_that_leads_back_to_its_image_ends)
     Repository *to = store_repository(from->store, "r.test", "circle-copy", &error);
     const Manifest *image = put_image(from, NULL, "x");
     const Manifest *index = put_index(from, image);
-    const char *tag = digest_tag(test_arena(), image->digest, ".sig");
+    const char *tag =
+        arena_format(test_arena(), "sha256-%s.sig", image->digest + strlen("sha256:"));
     put(from, tag, index);
     assert_int_equal(copy(from, to, index), REPLY_OK);
     assert_string_equal(tags_of(to), arena_format(test_arena(), "copy %s", tag));
