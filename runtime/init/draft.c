@@ -113,7 +113,7 @@ static void write_lanes(Writer *writer)
         "lane release {\non tag { patterns = [\"%s\"] }\ntag \"{version}%s\"\n"
         "tag \"{version.major}.{version.minor}%s\" if not version.prerelease\n"
         "tag \"latest%s\" if not version.prerelease\n}\n\n",
-        inventory->tags_lack_v ? "*.*" : "v*", suffix, suffix, suffix);
+        inventory->tags_lack_v ? "*.*.*" : "v*.*.*", suffix, suffix, suffix);
 }
 
 static void write_dockerfile(Writer *writer, const FoundDockerfile *dockerfile)

@@ -62,7 +62,7 @@ def test_it_follows_the_habits_of_the_repository(vspec, repo):
     repo.git("remote", "add", "origin", "https://user:hunter2@git.example.com:8443/a/b/shop.git/")
     spec = init(vspec, cwd=repo.path / ".buildkite")
     for line in ['source = "https://git.example.com:8443/a/b/shop"', 'default_branch = "trunk"',
-                 "versions = pep440", 'root = ".."', "buildkite {", 'patterns = ["*.*"]']:
+                 "versions = pep440", 'root = ".."', "buildkite {", 'patterns = ["*.*.*"]']:
         assert line in spec
     assert "github {" not in spec and "hunter2" not in spec
 
