@@ -1,60 +1,14 @@
 #include "runtime/build/build.h"
-
-#include <stdio.h>
-
-#include "cli/load.h"
+#include "cli/choose.h"
 #include "common/log.h"
-#include "runtime/build/builder.h"
-
-static void print_commands(Arena *arena, const BuildResults *results)
-{
-    for (size_t i = 0; i < results->commands.count; i++) {
-        const BuildCommand *command = &results->commands.items[i];
-        printf("%s# %s\n", i ? "\n" : "", cell_title(arena, command->cell));
-        for (size_t j = 0; j < command->argv.count; j++) {
-            const char *word = command->argv.items[j];
-            bool new_line = text_starts_with(word, "--") || j + 1 == command->argv.count;
-            printf("%s%s", !j ? "" : new_line ? " \\\n  " : " ", text_shell_word(arena, word));
-        }
-        printf("\n");
-    }
-}
-
-static json_t *commands_to_json(const BuildResults *results)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < results->commands.count; i++) {
-        const BuildCommand *command = &results->commands.items[i];
-        const Variant *variant = command->cell->variant;
-        json_array_append_new(list, json_pack("{so so so so}", "image", json_text(variant->image),
-                                              "variant", json_text(variant->name), "arch",
-                                              json_text(command->cell->arch), "argv",
-                                              json_strings(&command->argv)));
-    }
-    return list;
-}
-
-/* After a failure it still lists what was pushed, which nothing else may name. */
-static void print_json(const Run *run, const BuildResults *results, const Error *failure)
-{
-    json_t *object = builds_to_json(&results->records);
-    if (run->options.dry_run)
-        json_object_set_new(object, "commands", commands_to_json(results));
-    if (failure)
-        json_object_set_new(object, "error", json_text(log_redact(run->arena, failure->message)));
-    json_print(object);
-}
 
 static Status run_build(const Invocation *call)
 {
     BuildOptions options = {.rebuild = option_given(call, "rebuild")};
-    const char *builder = option_value(call, "builder");
-    if (!builder)
-        builder = text_from_env("VSPEC_BUILDER");
-    if (builder && !builder_kind_parse(builder, &options.builder))
-        return command_misused(call, "the builder `%s` is neither buildx nor buildah", builder);
     Run run;
-    Status status = load_run(call, &run);
+    Status status = choose_builder(call, &options.builder);
+    if (status == STATUS_DONE)
+        status = load_run(call, &run);
     if (status != STATUS_DONE)
         return status;
 
@@ -66,9 +20,9 @@ static Status run_build(const Invocation *call)
     if (!ok)
         log_error("%s", error.message);
     if (run.options.json)
-        print_json(&run, &results, ok ? NULL : &error);
+        build_print_json(&run, &results, ok ? NULL : &error);
     else
-        print_commands(call->arena, &results);
+        build_print_commands(call->arena, &results);
     return ok ? STATUS_DONE : STATUS_FAILED;
 }
 

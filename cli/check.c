@@ -1,5 +1,5 @@
 #include "cli/load.h"
-#include "compiler/compiler.h"
+#include "common/files.h"
 #include "compiler/emit/emit.h"
 #include "grammar/render.h"
 
@@ -14,7 +14,7 @@ typedef struct {
 static Diagnostics *diagnose(Arena *arena, const char *path)
 {
     Error error;
-    bool is_yaml = text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
+    bool is_yaml = path_is_yaml(path);
     const Source *source = is_yaml ? NULL : source_read(arena, path, &error);
     if (!source) {
         if (is_yaml)
@@ -27,10 +27,8 @@ static Diagnostics *diagnose(Arena *arena, const char *path)
         return unread;
     }
     Diagnostics *diagnostics = diagnostics_new(arena, source);
-    const Plan *plan = compile_source(arena, diagnostics);
     Generated generated;
-    if (plan)
-        emit_files(arena, plan, diagnostics, &generated);
+    emit_source(arena, diagnostics, &generated);
     return diagnostics;
 }
 

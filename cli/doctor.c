@@ -1,9 +1,8 @@
 #include "runtime/doctor/doctor.h"
 
-#include "cli/load.h"
+#include "cli/choose.h"
 #include "common/files.h"
 #include "compiler/emit/changes.h"
-#include "runtime/build/builder.h"
 #include "runtime/session.h"
 
 static void check_generated_files(Checkup *checkup)
@@ -26,15 +25,11 @@ static void check_generated_files(Checkup *checkup)
 
 static Status run_doctor(const Invocation *call)
 {
-    const char *builder_name = option_value(call, "builder");
-    if (!builder_name)
-        builder_name = text_from_env("VSPEC_BUILDER");
-    BuilderKind builder = BUILDER_ANY;
-    if (builder_name && !builder_kind_parse(builder_name, &builder))
-        return command_misused(call, "the builder is `buildx` or `buildah`, not `%s`",
-                               builder_name);
     Run run;
-    Status status = load_run_without_builds(call, &run);
+    BuilderKind builder;
+    Status status = choose_builder(call, &builder);
+    if (status == STATUS_DONE)
+        status = load_run_without_builds(call, &run);
     if (status != STATUS_DONE)
         return status;
     Error error;

@@ -1,12 +1,12 @@
 #include <stdio.h>
 
-#include "cli/load.h"
+#include "cli/choose.h"
 #include "common/files.h"
 #include "compiler/review/explain.h"
 
 static bool names_file(const char *word)
 {
-    return text_ends_with(word, ".vspec") || (text_ends_with(word, ".yaml") && file_exists(word));
+    return text_ends_with(word, ".vspec") || (path_is_yaml(word) && file_exists(word));
 }
 
 static Status run_explain(const Invocation *call)
@@ -21,15 +21,15 @@ static Status run_explain(const Invocation *call)
 
     Strings paths;
     Loaded loaded;
+    const char *lane = NULL;
     Status status = load_paths(&for_file, &paths);
     if (status == STATUS_DONE)
         status = load_plan(call, paths.items[0], &loaded);
+    if (status == STATUS_DONE)
+        status = choose_lane_or_all(call, loaded.plan, &lane);
     if (status != STATUS_DONE)
         return status;
-    ExplainScope scope = {loaded.plan, loaded.source, option_value(call, "lane")};
-    if (scope.lane && !plan_lane(loaded.plan, scope.lane))
-        return command_misused(call, "the spec has no lane `%s`", scope.lane);
-
+    ExplainScope scope = {loaded.plan, loaded.source, lane};
     Error error;
     json_t *origins = explain_reference(call->arena, &scope, words->items[at], &error);
     if (!origins)

@@ -37,7 +37,7 @@ static bool format_file(Arena *arena, const char *path, bool check_only)
         return false;
     }
     Bytes encoded;
-    if (!format_encode_like(arena, original, text, &encoded, &error) ||
+    if (!text_encode_like(arena, original, text, &encoded, &error) ||
         !file_write(path, encoded.data, encoded.length, &error)) {
         log_error("%s", error.message);
         return false;

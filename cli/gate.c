@@ -1,4 +1,4 @@
-#include "cli/load.h"
+#include "cli/choose.h"
 #include "common/log.h"
 #include "runtime/ci/ci.h"
 
@@ -6,15 +6,8 @@ static Status run_gate(const Invocation *call)
 {
     Run run;
     Error error;
-    Status status = load_run_without_builds(call, &run);
-    if (status != STATUS_DONE)
-        return status;
-
-    Strings names = {0};
-    for (size_t i = 0; i < run.plan->gates.count; i++)
-        strings_push(call->arena, &names, run.plan->gates.items[i].name);
     size_t chosen;
-    status = choose_block(call, "gate", &names, &chosen);
+    Status status = choose_block(call, NAMED_GATE, &run, &chosen);
     if (status != STATUS_DONE)
         return status;
 

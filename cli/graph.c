@@ -1,22 +1,14 @@
 #include <stdio.h>
 
-#include "cli/load.h"
+#include "cli/choose.h"
 #include "compiler/emit/drawing.h"
-
-static Status unknown_lane(const Invocation *call, const Plan *plan, const char *wanted)
-{
-    Strings names = {0};
-    for (size_t i = 0; i < plan->lanes.count; i++)
-        strings_push(call->arena, &names, plan->lanes.items[i].name);
-    return command_misused(call, "there is no lane `%s`; the lanes are %s", wanted,
-                           strings_join(call->arena, &names, ", "));
-}
 
 static Status draw(const Invocation *call, const Plan *plan, bool dot)
 {
-    const char *wanted = option_value(call, "lane");
-    if (wanted && !plan_lane(plan, wanted))
-        return unknown_lane(call, plan, wanted);
+    const char *wanted;
+    Status status = choose_lane_or_all(call, plan, &wanted);
+    if (status != STATUS_DONE)
+        return status;
     Graphs graphs = {0};
     for (size_t i = 0; i < plan->lanes.count; i++) {
         const Lane *lane = &plan->lanes.items[i];

@@ -28,11 +28,6 @@ Status load_paths(const Invocation *call, Strings *paths)
     return STATUS_DONE;
 }
 
-static bool is_plan_path(const char *path)
-{
-    return text_ends_with(path, ".yaml") || text_ends_with(path, ".yml");
-}
-
 static Status load_spec(const Invocation *call, const Source *source, Loaded *loaded)
 {
     Diagnostics *diagnostics = diagnostics_new(call->arena, source);
@@ -54,7 +49,7 @@ Status load_plan_text(const Invocation *call, const char *path, const char *text
 {
     Error error;
     *loaded = (Loaded){.path = path};
-    if (!is_plan_path(path)) {
+    if (!path_is_yaml(path)) {
         const Source *source = source_from_bytes(call->arena, path, text, length, &error);
         return source ? load_spec(call, source, loaded) : command_failed(call, &error);
     }
@@ -70,7 +65,7 @@ Status load_plan(const Invocation *call, const char *path, Loaded *loaded)
 {
     Error error;
     *loaded = (Loaded){.path = path};
-    if (!is_plan_path(path)) {
+    if (!path_is_yaml(path)) {
         const Source *source = source_read(call->arena, path, &error);
         return source ? load_spec(call, source, loaded) : command_failed(call, &error);
     }
@@ -80,7 +75,7 @@ Status load_plan(const Invocation *call, const char *path, Loaded *loaded)
     return load_plan_text(call, path, text.data, text.length, loaded);
 }
 
-Run load_run_of(const Invocation *call, const Loaded *loaded)
+static Run run_of(const Invocation *call, const Loaded *loaded)
 {
     return (Run){
         .arena = call->arena,
@@ -113,7 +108,7 @@ Status load_run_options(const Invocation *call, Run *run)
     if (status == STATUS_DONE)
         status = load_plan(call, paths.items[0], &loaded);
     if (status == STATUS_DONE)
-        *run = load_run_of(call, &loaded);
+        *run = run_of(call, &loaded);
     return status;
 }
 
@@ -130,20 +125,6 @@ Status load_run_without_builds(const Invocation *call, Run *run)
     Status status = load_run_options(call, run);
     run->needs_no_builds = true;
     return status != STATUS_DONE || run_open(run, &error) ? status : run_failed(call, run, &error);
-}
-
-Status choose_block(const Invocation *call, const char *kind, const Strings *names, size_t *chosen)
-{
-    const char *name = option_value(call, "name");
-    for (*chosen = 0; *chosen < names->count; ++*chosen)
-        if (name ? text_equal(name, names->items[*chosen]) : names->count == 1)
-            return STATUS_DONE;
-    const char *known = strings_join(call->arena, names, ", ");
-    if (!names->count)
-        return command_misused(call, "this lane has no %s", kind);
-    if (!name)
-        return command_misused(call, "give --name: one of %s", known);
-    return command_misused(call, "this lane has no %s `%s`; it has %s", kind, name, known);
 }
 
 Status run_failed(const Invocation *call, const Run *run, const Error *error)

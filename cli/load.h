@@ -23,16 +23,12 @@ Status load_plan(const Invocation *call, const char *path, Loaded *loaded);
 Status load_plan_text(const Invocation *call, const char *path, const char *text, size_t length,
                       Loaded *loaded);
 
-/* A run that is ready for run_open. */
-Run load_run_of(const Invocation *call, const Loaded *loaded);
 /* Loads FILE and fills the run up to its options, for a command that adjusts them first. */
 Status load_run_options(const Invocation *call, Run *run);
 /* The same, and then run_open. */
 Status load_run(const Invocation *call, Run *run);
 /* For a command that needs no digests of earlier jobs. */
 Status load_run_without_builds(const Invocation *call, Run *run);
-/* The position among `names` of the block that --name gives, or else of the only one. */
-Status choose_block(const Invocation *call, const char *kind, const Strings *names, size_t *chosen);
 /* command_failed, or command_misused where run->wrong_usage says so. */
 Status run_failed(const Invocation *call, const Run *run, const Error *error);
 

@@ -1,5 +1,5 @@
 #include "runtime/job/step.h"
-#include "cli/load.h"
+#include "cli/choose.h"
 
 static Status run_step(const Invocation *call)
 {
@@ -17,7 +17,7 @@ static Status run_step(const Invocation *call)
     for (size_t i = 0; i < run.lane->tasks.count; i++)
         strings_add_once(call->arena, &names, run.lane->tasks.items[i].name);
     size_t chosen;
-    status = choose_block(call, "step or test", &names, &chosen);
+    status = choose_name(call, "step or test", &names, &chosen);
     if (status != STATUS_DONE || names.count == 0)
         return status;
     const Task *task = step_find(call->arena, run.lane, names.items[chosen],

@@ -1,19 +1,12 @@
 #include "runtime/upload/upload.h"
-#include "cli/load.h"
+#include "cli/choose.h"
 
 static Status run_upload(const Invocation *call)
 {
     Run run;
     Error error;
-    Status status = load_run_without_builds(call, &run);
-    if (status != STATUS_DONE)
-        return status;
-
-    Strings names = {0};
-    for (size_t i = 0; i < run.lane->uploads.count; i++)
-        strings_push(call->arena, &names, run.lane->uploads.items[i].name);
     size_t chosen;
-    status = choose_block(call, "pypi block", &names, &chosen);
+    Status status = choose_block(call, NAMED_UPLOAD, &run, &chosen);
     if (status != STATUS_DONE)
         return status;
 

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,44 +54,6 @@ bool file_read(Arena *arena, const char *path, size_t limit, Bytes *content, Err
     }
     buffer_free(&bytes);
     return ok;
-}
-
-static bool convert_utf16(Arena *arena, const char *encoding, Bytes *text, Error *error)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return FAIL(error, "this system cannot read UTF-16; save the file as UTF-8");
-    size_t room = text->length * 2;
-    char *converted = arena_alloc(arena, room + 1);
-    char *end = converted;
-    bool ok = iconv(converter, &text->data, &text->length, &end, &room) != (size_t)-1;
-    iconv_close(converter);
-    *text = (Bytes){converted, (size_t)(end - converted)};
-    return ok || FAIL(error, "the text begins like UTF-16, but is broken; save it as UTF-8");
-}
-
-static bool begins_with(Bytes bytes, const char *mark)
-{
-    return bytes.length >= strlen(mark) && memcmp(bytes.data, mark, strlen(mark)) == 0;
-}
-
-bool text_decode(Arena *arena, Bytes raw, Bytes *text, Error *error)
-{
-    bool little = begins_with(raw, "\xFF\xFE");
-    if ((little || begins_with(raw, "\xFE\xFF")) &&
-        !convert_utf16(arena, little ? "UTF-16LE" : "UTF-16BE", &raw, error))
-        return false;
-    size_t at = begins_with(raw, "\xEF\xBB\xBF") ? 3 : 0;
-    *text = (Bytes){arena_alloc(arena, raw.length + 1), 0};
-    for (; at < raw.length; at++) {
-        char character = raw.data[at];
-        if (character == '\r' && at + 1 < raw.length && raw.data[at + 1] == '\n')
-            continue;
-        if (character == '\r')
-            character = '\n';
-        text->data[text->length++] = character;
-    }
-    return true;
 }
 
 bool file_read_text(Arena *arena, const char *path, size_t limit, Bytes *content, Error *error)
@@ -221,77 +182,4 @@ bool folder_list(Arena *arena, const char *path, Strings *names, Error *error)
     closedir(folder);
     strings_sort(names);
     return ok;
-}
-
-static Strings path_parts(Arena *arena, const char *path, bool fold_parents)
-{
-    Strings all = text_split(arena, path, '/');
-    Strings parts = {0};
-    for (size_t i = 0; i < all.count; i++) {
-        const char *part = all.items[i];
-        bool up = fold_parents && text_equal(part, "..");
-        if (up && parts.count && !text_equal(parts.items[parts.count - 1], ".."))
-            parts.count--;
-        else if (*part && !text_equal(part, ".") && !(up && *path == '/'))
-            strings_push(arena, &parts, part);
-    }
-    return parts;
-}
-
-static char *path_from_parts(Arena *arena, bool absolute, const Strings *parts)
-{
-    const char *start = absolute ? "/" : parts->count ? "" : ".";
-    return arena_format(arena, "%s%s", start, strings_join(arena, parts, "/"));
-}
-
-char *path_join(Arena *arena, const char *folder, const char *path)
-{
-    if (*path != '/' && *folder)
-        path = arena_format(arena, "%s/%s", folder, path);
-    Strings parts = path_parts(arena, path, false);
-    return path_from_parts(arena, *path == '/', &parts);
-}
-
-char *path_clean(Arena *arena, const char *path)
-{
-    Strings parts = path_parts(arena, path, true);
-    return path_from_parts(arena, *path == '/', &parts);
-}
-
-char *path_folder(Arena *arena, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return arena_strdup(arena, ".");
-    return arena_strndup(arena, path, slash == path ? 1 : (size_t)(slash - path));
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-char *path_absolute(Arena *arena, const char *path)
-{
-    char *here = realpath(".", NULL);
-    char *absolute = path_clean(arena, path_join(arena, here ? here : ".", path));
-    free(here);
-    return absolute;
-}
-
-char *path_relative(Arena *arena, const char *folder, const char *path)
-{
-    Strings from = path_parts(arena, path_absolute(arena, folder), true);
-    Strings to = path_parts(arena, path_absolute(arena, path), true);
-    size_t shared = 0;
-    while (shared < from.count && shared < to.count &&
-           text_equal(from.items[shared], to.items[shared]))
-        shared++;
-    Strings way = {0};
-    for (size_t i = shared; i < from.count; i++)
-        strings_push(arena, &way, "..");
-    for (size_t i = shared; i < to.count; i++)
-        strings_push(arena, &way, to.items[i]);
-    return path_from_parts(arena, false, &way);
 }

@@ -21,6 +21,8 @@ bool file_read_text(Arena *arena, const char *path, size_t limit, Bytes *content
 /* Drops a byte-order mark, converts UTF-16 that has one, and turns CRLF and CR into LF. It does
  * not check the UTF-8, so that the caller can say where it is broken. */
 bool text_decode(Arena *arena, Bytes raw, Bytes *text, Error *error);
+/* The way back: decoded text with the line ends, mark and encoding that `original` has. */
+bool text_encode_like(Arena *arena, Bytes original, const char *text, Bytes *encoded, Error *error);
 
 /* Replaces the file at once or not at all, keeping its mode, and makes its folders. */
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
@@ -46,5 +48,7 @@ char *path_clean(Arena *arena, const char *path);
 char *path_absolute(Arena *arena, const char *path);
 /* The way from `folder` to `path`. */
 char *path_relative(Arena *arena, const char *folder, const char *path);
+/* By its ending. */
+bool path_is_yaml(const char *path);
 
 #endif

@@ -14,7 +14,7 @@ bool char_is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-bool char_is_letter(char character)
+static bool char_is_letter(char character)
 {
     return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z');
 }

@@ -16,7 +16,6 @@ typedef VEC(const char *) Strings;
 #define TEXT_ALNUM TEXT_LOWER TEXT_UPPER TEXT_DIGITS
 
 bool char_is_digit(char character);
-bool char_is_letter(char character);
 bool char_is_alnum(char character);
 
 /* NULL equals only NULL. */

@@ -99,7 +99,7 @@ static bool check_inside_root(const Subject *subject)
 
 static bool check_output_path(const Subject *subject)
 {
-    bool is_yaml = text_ends_with(subject->text, ".yml") || text_ends_with(subject->text, ".yaml");
+    bool is_yaml = path_is_yaml(subject->text);
     if (!is_yaml)
         return refuse(subject, "is not the name of a YAML file", "end it with `.yml` or `.yaml`");
     return check_inside_root(subject);

@@ -9,9 +9,4 @@
  * errors. */
 char *format_source(Arena *arena, Diagnostics *diagnostics);
 
-/* Formatted text with the line ends, byte-order mark and encoding that `original`, the bytes of a
- * file, has. In the arena. */
-bool format_encode_like(Arena *arena, Bytes original, const char *text, Bytes *encoded,
-                        Error *error);
-
 #endif

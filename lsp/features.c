@@ -1,7 +1,6 @@
 #include "lsp/features.h"
 
 #include "common/buffer.h"
-#include "compiler/compiler.h"
 #include "compiler/emit/emit.h"
 #include "grammar/format.h"
 #include "lsp/candidates.h"
@@ -32,10 +31,8 @@ static json_t *diagnostic_to_json(const Document *document, const Diagnostic *di
 json_t *feature_diagnostics(const Document *document)
 {
     Diagnostics *diagnostics = diagnostics_new(document->arena, document->source);
-    const Plan *plan = compile_source(document->arena, diagnostics);
     Generated generated;
-    if (plan)
-        emit_files(document->arena, plan, diagnostics, &generated);
+    emit_source(document->arena, diagnostics, &generated);
     diagnostics_sort(diagnostics);
     json_t *list = json_array();
     for (size_t i = 0; i < diagnostics->list.count; i++)
@@ -49,7 +46,7 @@ json_t *feature_formatting(const Document *document)
     const char *text = format_source(arena, diagnostics_new(arena, document->source));
     Bytes encoded;
     Error error;
-    if (!text || !format_encode_like(arena, document->bytes, text, &encoded, &error))
+    if (!text || !text_encode_like(arena, document->bytes, text, &encoded, &error))
         return json_null();
     if (text_equal(text, document->source->text))
         return json_array();

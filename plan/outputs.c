@@ -177,22 +177,6 @@ static void offer_tags(Evaluation *evaluation, const Cell *cell, const TemplateS
     }
 }
 
-static bool holds_cell(const CellList *cells, const Cell *cell)
-{
-    for (size_t i = cells->count; i > 0; i--)
-        if (cells->items[i - 1] == cell)
-            return true;
-    return false;
-}
-
-static bool same_content(const Target *left, const Target *right)
-{
-    bool same = left->cells.count == right->cells.count;
-    for (size_t i = 0; same && i < left->cells.count; i++)
-        same = holds_cell(&right->cells, left->cells.items[i]);
-    return same;
-}
-
 static const char *describe(Arena *arena, const Claim *claim)
 {
     const Target *target = &claim->target;
@@ -252,13 +236,13 @@ static void enter_claim(Evaluation *evaluation, Claim *claim)
         claim_key(evaluation, &evaluation->scratch, &claim->target.reference, claim->target.rule);
     Claim *earlier = table_get(&evaluation->claims[claim->staging], key);
     Claim *opposite = table_get(&evaluation->claims[!claim->staging], key);
-    if (opposite &&
-        !(same_content(&opposite->target, &claim->target) && may_be_both(opposite, claim))) {
+    if (opposite && !(cells_equal(&opposite->target.cells, &claim->target.cells) &&
+                      may_be_both(opposite, claim))) {
         report_clash(evaluation, key, opposite, claim);
     } else if (!earlier) {
         table_put(&evaluation->scratch, &evaluation->claims[claim->staging], key, claim);
         VEC_PUSH(&evaluation->scratch, &evaluation->order, claim);
-    } else if (!same_content(&earlier->target, &claim->target)) {
+    } else if (!cells_equal(&earlier->target.cells, &claim->target.cells)) {
         report_clash(evaluation, key, earlier, claim);
     } else {
         strengthen(&earlier->target, claim->target.rule);
@@ -295,7 +279,7 @@ static void gather_indexes(Evaluation *evaluation, Offers *offers)
         if (!offer->index) {
             offer->index = new_claim(evaluation, offer, offer->shared);
             table_put(&keys, known, key, offer->index);
-        } else if (!holds_cell(&offer->index->target.cells, offer->cell)) {
+        } else if (!cells_contain(&offer->index->target.cells, offer->cell)) {
             VEC_PUSH(evaluation->arena, &offer->index->target.cells, offer->cell);
         }
         strengthen(&offer->index->target, offer->rule);

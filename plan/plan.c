@@ -144,7 +144,7 @@ FactSet lane_facts(const Lane *lane)
 
 /* A schedule or a push has nobody to ask, so such a lane has no version unless a command gives
  * one; the compiler refuses its use there. */
-static bool only_started_by_hand(const Lane *lane)
+bool lane_is_manual(const Lane *lane)
 {
     for (size_t i = 0; i < lane->triggers.count; i++)
         if (lane->triggers.items[i].kind != TRIGGER_MANUAL)
@@ -160,10 +160,9 @@ bool lane_has_version(const Lane *lane)
     if (!lane_trigger(lane, TRIGGER_MANUAL))
         return false;
     FactSet facts = lane_facts(lane);
-    for (size_t i = 0; only_started_by_hand(lane) && i < lane->tasks.count; i++)
+    for (size_t i = 0; lane_is_manual(lane) && i < lane->tasks.count; i++)
         facts |= shell_facts(lane->tasks.items[i].run);
-    return (facts & FACT_VERSION) || lane->from ||
-           (lane->uploads.count && only_started_by_hand(lane));
+    return (facts & FACT_VERSION) || lane->from || (lane->uploads.count && lane_is_manual(lane));
 }
 
 bool cell_is_reusable(const Cell *cell)
@@ -206,11 +205,19 @@ char *cell_title(Arena *arena, const Cell *cell)
                         variant->name, cell->arch);
 }
 
+bool cells_contain(const CellList *cells, const Cell *cell)
+{
+    for (size_t i = cells->count; i > 0; i--)
+        if (cells->items[i - 1] == cell)
+            return true;
+    return false;
+}
+
 bool cells_equal(const CellList *left, const CellList *right)
 {
     bool same = left->count == right->count;
     for (size_t i = 0; same && i < left->count; i++)
-        same = left->items[i] == right->items[i];
+        same = cells_contain(right, left->items[i]);
     return same;
 }
 

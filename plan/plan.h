@@ -289,6 +289,8 @@ CellList cell_dependencies(Arena *arena, const Cell *cell);
 
 /* The facts that the lane's templates and conditions use. */
 FactSet lane_facts(const Lane *lane);
+/* Whether `on manual` is its only kind of trigger. */
+bool lane_is_manual(const Lane *lane);
 /* Whether a run of this lane has a version: its trigger or command gives one, or it is started
  * by hand and uses one. */
 bool lane_has_version(const Lane *lane);
@@ -307,7 +309,8 @@ bool variant_publishes(const Variant *variant);
 char *variant_title(Arena *arena, const Variant *variant);
 char *cell_title(Arena *arena, const Cell *cell);
 
-/* The same cells in the same order. */
+bool cells_contain(const CellList *cells, const Cell *cell);
+/* In any order. */
 bool cells_equal(const CellList *left, const CellList *right);
 /* Sorted. */
 Strings cells_platforms(Arena *arena, const CellList *cells);

@@ -194,8 +194,3 @@ Reference reference_with_tag(const Reference *reference, const char *tag)
 {
     return (Reference){reference->host, reference->repository, tag, NULL};
 }
-
-Reference reference_with_digest(const Reference *reference, const char *digest)
-{
-    return (Reference){reference->host, reference->repository, NULL, digest};
-}

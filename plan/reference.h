@@ -23,9 +23,8 @@ char *reference_text(Arena *arena, const Reference *reference);
 /* HOST/PATH alone. */
 char *reference_name(Arena *arena, const Reference *reference);
 bool reference_same_repository(const Reference *left, const Reference *right);
-/* The same repository, with this tag or digest and not the other. The text is borrowed. */
+/* The same repository, with this tag and no digest. The text is borrowed. */
 Reference reference_with_tag(const Reference *reference, const char *tag);
-Reference reference_with_digest(const Reference *reference, const char *digest);
 
 /* A registry's name as a Reference holds it, or NULL when it is no host. */
 const char *reference_host(Arena *arena, const char *text, Error *error);

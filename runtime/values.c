@@ -67,7 +67,7 @@ bool value_resolve(const Run *run, const Value *value, const ValueScope *scope, 
     }
 }
 
-static void set_variable(Arena *arena, ValueScope *scope, const char *name, const char *text)
+void values_set(Arena *arena, ValueScope *scope, const char *name, const char *text)
 {
     strings_push(arena, &scope->env, arena_format(arena, "%s=%s", name, text ? text : ""));
 }
@@ -75,12 +75,12 @@ static void set_variable(Arena *arena, ValueScope *scope, const char *name, cons
 bool values_add_environment(const Run *run, const Entries *entries, ValueScope *scope, Error *error)
 {
     const Facts *facts = &run->facts;
-    set_variable(run->arena, scope, "VSPEC_VERSION", facts->version ? facts->version->text : NULL);
-    set_variable(run->arena, scope, "VSPEC_COMMIT", facts->commit);
-    set_variable(run->arena, scope, "VSPEC_LANE", run->lane->name);
-    set_variable(run->arena, scope, "VSPEC_ARCH", scope->arch);
-    set_variable(run->arena, scope, "VSPEC_VARIANT", scope->variant);
-    set_variable(run->arena, scope, "VSPEC_IMAGE", scope->image);
+    values_set(run->arena, scope, "VSPEC_VERSION", facts->version ? facts->version->text : NULL);
+    values_set(run->arena, scope, "VSPEC_COMMIT", facts->commit);
+    values_set(run->arena, scope, "VSPEC_LANE", run->lane->name);
+    values_set(run->arena, scope, "VSPEC_ARCH", scope->arch);
+    values_set(run->arena, scope, "VSPEC_VARIANT", scope->variant);
+    values_set(run->arena, scope, "VSPEC_IMAGE", scope->image);
     for (size_t i = 0; i < entries->count; i++) {
         const Entry *entry = &entries->items[i];
         const char *text;
@@ -89,7 +89,7 @@ bool values_add_environment(const Run *run, const Entries *entries, ValueScope *
         /* A CI system passes a secret that it lacks as an empty variable, which a tool would use.
          */
         if (text)
-            set_variable(run->arena, scope, entry->key, text);
+            values_set(run->arena, scope, entry->key, text);
         else if (!text_from_env(entry->key))
             strings_push(run->arena, &scope->env, entry->key);
     }

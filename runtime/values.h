@@ -19,6 +19,8 @@ typedef struct {
 bool value_resolve(const Run *run, const Value *value, const ValueScope *scope, const char **text,
                    Error *error);
 
+/* Adds a variable to scope->env; for NULL, an empty one. */
+void values_set(Arena *arena, ValueScope *scope, const char *name, const char *text);
 /* Adds VSPEC_VERSION and its like to scope->env, and then the entries whose values are set. */
 bool values_add_environment(const Run *run, const Entries *entries, ValueScope *scope,
                             Error *error);

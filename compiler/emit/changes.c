@@ -5,7 +5,6 @@
 
 #include "common/files.h"
 #include "common/process.h"
-#include "compiler/compiler.h"
 #include "plan/plan_file.h"
 
 /* The spec that a file's first line names, or NULL. */
@@ -98,8 +97,7 @@ static Strings candidate_files(Arena *arena, const Generated *generated, const S
             strings_add_once(arena, &files, place);
         else if (folder_list(arena, place, &names, &unused))
             for (size_t n = 0; n < names.count; n++)
-                if (text_ends_with(names.items[n], ".yml") ||
-                    text_ends_with(names.items[n], ".yaml"))
+                if (path_is_yaml(names.items[n]))
                     strings_add_once(arena, &files, path_join(arena, place, names.items[n]));
     }
     return files;
@@ -172,10 +170,8 @@ bool changes_stale_paths(Arena *arena, const char *spec_path, Strings *paths, Er
     const Source *source = source_read(arena, spec_path, error);
     if (!source)
         return false;
-    Diagnostics *diagnostics = diagnostics_new(arena, source);
-    const Plan *plan = compile_source(arena, diagnostics);
     Generated generated;
-    if (!plan || !emit_files(arena, plan, diagnostics, &generated))
+    if (!emit_source(arena, diagnostics_new(arena, source), &generated))
         return FAIL(error, "%s does not compile; `vspec check` says why", spec_path);
     FileChanges changes = {0};
     if (!changes_find(arena, &generated, &changes, error))

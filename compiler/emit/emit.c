@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/files.h"
+#include "compiler/compiler.h"
 #include "compiler/emit/backend.h"
 #include "plan/plan_file.h"
 
@@ -149,4 +150,10 @@ bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Genera
     if (diagnostics->errors == 0 && add_plan(&emitter, generated))
         add_pipelines(&emitter, generated);
     return diagnostics->errors == 0;
+}
+
+bool emit_source(Arena *arena, Diagnostics *diagnostics, Generated *generated)
+{
+    const Plan *plan = compile_source(arena, diagnostics);
+    return plan && emit_files(arena, plan, diagnostics, generated);
 }

@@ -24,6 +24,8 @@ typedef struct {
 /* `plan` was compiled from the source that `diagnostics` is about. What a CI system would refuse,
  * such as too many jobs, is added to them as an error, and the result is then false. */
 bool emit_files(Arena *arena, const Plan *plan, Diagnostics *diagnostics, Generated *generated);
+/* compile_source, and then emit_files: all the diagnostics that a spec can have. */
+bool emit_source(Arena *arena, Diagnostics *diagnostics, Generated *generated);
 
 const char *emit_plan_path(Arena *arena, const char *spec_path);
 /* The paths of the plan's pipeline and workflows, from the root. */

@@ -9,14 +9,6 @@ enum {
     INPUT_LIMIT = 25
 };
 
-static bool is_manual(const Lane *lane)
-{
-    for (size_t i = 0; i < lane->triggers.count; i++)
-        if (lane->triggers.items[i].kind != TRIGGER_MANUAL)
-            return false;
-    return true;
-}
-
 static bool *new_marks(const Workflow *workflow)
 {
     return arena_array(workflow->arena, workflow->graph->jobs.count, sizeof(bool));
@@ -121,7 +113,7 @@ void github_plan_form(Workflow *workflow)
     Table names = {0};
     table_add(workflow->arena, &names, ONLY_ALL);
     /* A promotion builds nothing, so a run for a late variant can just be a whole one. */
-    for (size_t i = 0; is_manual(lane) && !lane->from && i < lane->variants.count; i++)
+    for (size_t i = 0; lane_is_manual(lane) && !lane->from && i < lane->variants.count; i++)
         if (lane->variants.items[i].optional)
             add_choice(workflow, &lane->variants.items[i], &names);
     workflow->replaced = new_marks(workflow);
@@ -129,7 +121,7 @@ void github_plan_form(Workflow *workflow)
     for (size_t i = 0; i < jobs->count; i++) {
         const Job *job = jobs->items[i];
         workflow->replaced[i] =
-            is_manual(lane) && job->kind == JOB_GATE && guards_only_optional_builds(jobs, job);
+            lane_is_manual(lane) && job->kind == JOB_GATE && guards_only_optional_builds(jobs, job);
         workflow->tolerant[i] = !workflow->replaced[i] && is_tolerant(workflow, job);
     }
 }

@@ -23,4 +23,9 @@ typedef struct {
 /* It stops at the first failure; the results then hold what was done before. */
 bool build_run(Run *run, const BuildOptions *options, BuildResults *results, Error *error);
 
+/* A dry run's commands, as a shell would take them. */
+void build_print_commands(Arena *arena, const BuildResults *results);
+/* After a `failure` it still lists what was pushed, which nothing else may name. */
+void build_print_json(const Run *run, const BuildResults *results, const Error *failure);
+
 #endif

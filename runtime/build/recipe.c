@@ -71,14 +71,6 @@ static bool find_registry_cache(const Run *run, Store *store, const Build *build
     return true;
 }
 
-static bool holds_cell(const Target *target, const Cell *cell)
-{
-    for (size_t i = 0; i < target->cells.count; i++)
-        if (target->cells.items[i] == cell)
-            return true;
-    return false;
-}
-
 /* An inline cache travels in the image, so the last one is under the staging tag or, where that
  * names the commit, under a moving tag. */
 static void find_inline_caches(const Run *run, Store *store, const Outputs *outputs,
@@ -89,7 +81,7 @@ static void find_inline_caches(const Run *run, Store *store, const Outputs *outp
         VEC_PUSH(run->arena, &candidates, build->stage.tag ? &build->stage : build->index);
     for (size_t i = 0; i < outputs->published.count; i++) {
         const Target *target = &outputs->published.items[i];
-        if (target->kind == TAG_MOVING && holds_cell(target, build->cell)) {
+        if (target->kind == TAG_MOVING && cells_contain(&target->cells, build->cell)) {
             VEC_PUSH(run->arena, &candidates, &target->reference);
             break;
         }

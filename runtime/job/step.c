@@ -59,12 +59,6 @@ static const char *private_path(Step *step, const char *name, Error *error)
     return step->folder ? path_join(step->run->arena, step->folder, name) : NULL;
 }
 
-static void set_variable(Step *step, const char *name, const char *value)
-{
-    Arena *arena = step->run->arena;
-    strings_push(arena, &step->scope.env, arena_format(arena, "%s=%s", name, value));
-}
-
 /* Lists are joined; for the rest, the first report has the word. */
 static void merge_report(json_t *merged, json_t *report)
 {
@@ -97,7 +91,7 @@ static bool provide_report(Step *step, Error *error)
     const char *path = private_path(step, "report.json", error);
     if (!path || !file_write(path, text, strlen(text), error))
         return false;
-    set_variable(step, "VSPEC_REPORT", path);
+    values_set(step->run->arena, &step->scope, "VSPEC_REPORT", path);
     return true;
 }
 
@@ -115,8 +109,8 @@ static bool provide_login(Step *step, const Place *image, Error *error)
     if (!containers || !workspace_write_docker_config(arena, docker, &logins, error) ||
         !workspace_write_auth_file(arena, containers, &logins, error))
         return false;
-    set_variable(step, "DOCKER_CONFIG", docker);
-    set_variable(step, "REGISTRY_AUTH_FILE", containers);
+    values_set(arena, &step->scope, "DOCKER_CONFIG", docker);
+    values_set(arena, &step->scope, "REGISTRY_AUTH_FILE", containers);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "runtime/release/actions.h"
+#include "runtime/session.h"
 
 static bool plan_index(const StagingScope *scope, const StagedVariant *staged, const Target *target,
                        Actions *actions, Error *error)
@@ -88,4 +89,18 @@ bool staging_write_indexes(const StagingScope *scope, const Variant *variant, js
     if (!scope->rehearsal)
         announce(run, &actions, written);
     return true;
+}
+
+bool index_run(Run *run, json_t *written, Error *error)
+{
+    Outputs outputs;
+    if (!run_outputs(run, MISSING_INPUTS_FAIL, &outputs, error))
+        return false;
+    StagingScope scope = {run, session_open(run, NULL, error), .outputs = &outputs};
+    bool ok = scope.store != NULL;
+    for (size_t i = 0; ok && i < run->lane->variants.count; i++)
+        if (run_selects_variant(run, &run->lane->variants.items[i]))
+            ok = staging_write_indexes(&scope, &run->lane->variants.items[i], written, error);
+    store_close(scope.store);
+    return ok;
 }

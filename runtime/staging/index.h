@@ -9,5 +9,7 @@
  * to the array `written`, which may be NULL. Faults past the first are logged. */
 bool staging_write_indexes(const StagingScope *scope, const Variant *variant, json_t *written,
                            Error *error);
+/* `vspec index`: the same for each selected variant. */
+bool index_run(Run *run, json_t *written, Error *error);
 
 #endif
