@@ -60,7 +60,8 @@ const Command diff_command = {
     .arguments = "OLD NEW",
     .summary = "show which tags, gates and retention an edit changes",
     .details = "Each side is a spec, a plan, or REVISION:PATH in git. Tags are shown with their "
-               "placeholders, unless --version fills those in.",
+               "placeholders, unless --version fills those in. Changed triggers are listed too, "
+               "and a renamed lane is recognised by its tags.",
     .example = "vspec diff HEAD:app.vspec app.vspec\nvspec diff origin/main:app.vspec app.vspec "
                "--markdown",
     .groups = OPTIONS_JSON,

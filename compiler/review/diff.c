@@ -11,6 +11,9 @@ typedef struct {
 } Statements;
 
 typedef struct {
+    const Lane *lane; /* NULL on the side that lacks it */
+    bool is_gone;     /* an old lane whose name the new plan lacks */
+    Statements settings;
     Statements tags;
     Statements gates;
     Statements tests;
@@ -93,11 +96,44 @@ static void state_build(Arena *arena, const Cell *cell, const Facts *facts, Summ
                       value_sketch(arena, &cell->args.items[i].value, &scope));
 }
 
+static const char *describe_patterns(Arena *arena, const Strings *patterns)
+{
+    Strings sorted = {0};
+    for (size_t i = 0; i < patterns->count; i++)
+        strings_push(arena, &sorted, patterns->items[i]);
+    strings_sort(&sorted);
+    return strings_join(arena, &sorted, ", ");
+}
+
+static const char *describe_trigger(Arena *arena, const Trigger *trigger)
+{
+    if (trigger->cron)
+        return trigger->cron;
+    const Strings *names = trigger->kind == TRIGGER_TAG ? &trigger->patterns : &trigger->branches;
+    return arena_format(arena, "%s%s%s", names->count ? describe_patterns(arena, names) : "any",
+                        trigger->paths.count ? ", in " : "",
+                        describe_patterns(arena, &trigger->paths));
+}
+
+/* What starts a lane decides which commits its tags stand for. */
+static void state_lane(Arena *arena, const Lane *lane, Statements *settings)
+{
+    state(arena, settings, "name", lane->name);
+    for (size_t i = 0; i < lane->triggers.count; i++) {
+        const Trigger *trigger = &lane->triggers.items[i];
+        state(arena, settings, arena_format(arena, "on %s", trigger_kind_name(trigger->kind)),
+              describe_trigger(arena, trigger));
+    }
+    if (lane->flag)
+        state(arena, settings, "flag", lane->flag);
+    if (lane->from)
+        state(arena, settings, "from", lane->from);
+}
+
 static Summary summarise(Arena *arena, const Plan *plan, const Lane *lane, const Facts *facts)
 {
-    Summary summary = {0};
-    if (!lane)
-        return summary;
+    Summary summary = {.lane = lane};
+    state_lane(arena, lane, &summary.settings);
     state_tags(arena, plan, lane, facts, &summary);
     for (size_t i = 0; i < lane->variants.count; i++) {
         const Variant *variant = &lane->variants.items[i];
@@ -161,6 +197,14 @@ static void compare_tags(Comparison *comparison, const Summary *old, const Summa
                            : DIFF_TAG_CHANGED,
             tag->subject, tag->before, tag->after);
     }
+}
+
+static void compare_settings(Comparison *comparison, const Summary *old, const Summary *new)
+{
+    Diff settings = differences(comparison->arena, &old->settings, &new->settings);
+    for (size_t i = 0; old->lane && new->lane &&i < settings.count; i++)
+        add(comparison, DIFF_LANE, settings.items[i].subject, settings.items[i].before,
+            settings.items[i].after);
 }
 
 /* A gate that went with its job is no news. */
@@ -243,30 +287,68 @@ static void compare_retention(Comparison *comparison, const Retention *old, cons
     }
 }
 
+static void compare_lanes(Arena *arena, const Summary *old, const Summary *new, Diff *changes)
+{
+    Comparison comparison = {.arena = arena, .lane = (new->lane ? new : old)->lane->name};
+    compare_settings(&comparison, old, new);
+    compare_tags(&comparison, old, new);
+    compare_guards(&comparison, old, new);
+    compare_builds(&comparison, old, new);
+    if (new->lane)
+        compare_retention(&comparison, old->lane ? old->lane->retain : NULL, new->lane->retain);
+    for (size_t kind = 0; kind < DIFF_KINDS; kind++)
+        for (size_t i = 0; i < comparison.by_kind[kind].count; i++)
+            VEC_PUSH(arena, changes, comparison.by_kind[kind].items[i]);
+}
+
+static size_t shared_tags(const Summary *old, const Summary *new)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < old->tags.subjects.count; i++)
+        shared += table_get(&new->tags.texts, old->tags.subjects.items[i]) != NULL;
+    return shared;
+}
+
+/* Takes out of `olds` the lane of that name or else, as after a renaming, the one that is gone and
+ * had most of the same tags. Else a new name would pass for lost tags, and hide a lost gate. */
+static Summary take_predecessor(Summary *olds, size_t count, const Summary *lane)
+{
+    Summary *found = NULL;
+    size_t most = 0;
+    for (Summary *old = olds; old < olds + count; old++) {
+        if (!old->lane)
+            continue;
+        size_t likeness = text_equal(old->lane->name, lane->lane->name) ? SIZE_MAX
+                          : old->is_gone                                ? shared_tags(old, lane)
+                                                                        : 0;
+        if (likeness > most) {
+            found = old;
+            most = likeness;
+        }
+    }
+    if (!found)
+        return (Summary){0};
+    Summary taken = *found;
+    found->lane = NULL;
+    return taken;
+}
+
 Diff diff_plans(Arena *arena, const Plan *old, const Facts *old_facts, const Plan *new,
                 const Facts *new_facts)
 {
-    Strings lanes = {0};
-    for (size_t i = 0; i < new->lanes.count; i++)
-        strings_push(arena, &lanes, new->lanes.items[i].name);
-    for (size_t i = 0; i < old->lanes.count; i++)
-        strings_add_once(arena, &lanes, old->lanes.items[i].name);
-
-    Diff changes = {0};
-    for (size_t i = 0; i < lanes.count; i++) {
-        Comparison comparison = {.arena = arena, .lane = lanes.items[i]};
-        const Lane *old_lane = plan_lane(old, comparison.lane);
-        const Lane *new_lane = plan_lane(new, comparison.lane);
-        Summary before = summarise(arena, old, old_lane, old_facts);
-        Summary after = summarise(arena, new, new_lane, new_facts);
-        compare_tags(&comparison, &before, &after);
-        compare_guards(&comparison, &before, &after);
-        compare_builds(&comparison, &before, &after);
-        if (new_lane)
-            compare_retention(&comparison, old_lane ? old_lane->retain : NULL, new_lane->retain);
-        for (size_t kind = 0; kind < DIFF_KINDS; kind++)
-            for (size_t j = 0; j < comparison.by_kind[kind].count; j++)
-                VEC_PUSH(arena, &changes, comparison.by_kind[kind].items[j]);
+    Summary *olds = arena_array(arena, old->lanes.count, sizeof *olds);
+    for (size_t i = 0; i < old->lanes.count; i++) {
+        olds[i] = summarise(arena, old, &old->lanes.items[i], old_facts);
+        olds[i].is_gone = !plan_lane(new, olds[i].lane->name);
     }
+    Diff changes = {0};
+    for (size_t i = 0; i < new->lanes.count; i++) {
+        Summary after = summarise(arena, new, &new->lanes.items[i], new_facts);
+        Summary before = take_predecessor(olds, old->lanes.count, &after);
+        compare_lanes(arena, &before, &after, &changes);
+    }
+    for (size_t i = 0; i < old->lanes.count; i++)
+        if (olds[i].lane)
+            compare_lanes(arena, &olds[i], &(Summary){0}, &changes);
     return changes;
 }

@@ -14,6 +14,7 @@ static const struct {
     [DIFF_GATE_REMOVED] = {"gate_removed", "Gates removed or replaced", '!'},
     [DIFF_TEST_REMOVED] = {"test_removed", "Tests removed", '!'},
     [DIFF_RETENTION_SHORTENED] = {"retention_shortened", "Retention shortened", '!'},
+    [DIFF_LANE] = {"lane_changed", "Lane settings changed", '~'},
     [DIFF_TAG_GAINED] = {"tag_gained", "Tags gained", '+'},
     [DIFF_GATE_ADDED] = {"gate_added", "Gates added", '+'},
     [DIFF_RETENTION_LENGTHENED] = {"retention_lengthened", "Retention lengthened", '+'},

@@ -235,6 +235,15 @@ static void render_field(Buffer *out, const char *name, const char *text)
         buffer_format(out, "  %-13s %s\n", name, text);
 }
 
+static void render_fact(Buffer *out, const char *key, const char *text)
+{
+    if (text_equal(key, "if_labelled"))
+        buffer_format(out, "  %-13s %s, but only if the image's version label says so\n", "version",
+                      text);
+    else
+        render_field(out, text_equal(key, "build_number") ? "build number" : key, text);
+}
+
 static void render_cell(const json_t *cell, Buffer *out)
 {
     buffer_format(out, "\n  %s (%s)\n", json_get_text(cell, "arch"),
@@ -271,7 +280,7 @@ static void render_origin(const json_t *origin, Buffer *out)
     const char *name;
     json_t *value;
     json_object_foreach (json_object_get(origin, "facts"), name, value)
-        render_field(out, name, json_string_value(value));
+        render_fact(out, name, json_string_value(value));
     render_field(out, "publish gate", json_get_text(origin, "publish_gate"));
     render_field(out, "expires", json_get_text(origin, "expires"));
     const json_t *cells = json_object_get(origin, "cells");

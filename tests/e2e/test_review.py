@@ -51,6 +51,7 @@ def test_explain_names_the_repositories(vspec):
 def test_a_dash_in_a_version_counts_only_by_its_label(vspec):
     [origin] = origins(vspec, f"{OPENAI}:v0.7.3-dev")
     assert origin["facts"] == {"if_labelled": "0.7.3+dev"}
+    assert "0.7.3+dev, but only if the image" in vspec("explain", origin["ref"], VLLM).stdout
     [origin] = origins(vspec, "v0.7.3-dev", ROOT / "specs/vllm-ascend/vllm-ascend.vspec")
     assert (origin["lane"], origin["facts"]) == ("branch", {"branch": "v0.7.3-dev"})
 
@@ -141,3 +142,33 @@ def test_diff_names_a_test_that_is_gone(vspec, tmp_path):
     (tmp_path / "new.vspec").write_text(old.read_text().split("test snapshot-e2e")[0])
     assert "Tests removed (1)\n    ! snapshot-e2e" in vspec("diff", old, "new.vspec").stdout
     assert vspec("diff", old, old).stdout.startswith("No tag")
+
+
+LANES = """
+gate approve {}
+lane edge { on push { branches = [main, "v*-dev"] }  publish_gate = approve  tag "{branch}" }
+lane nightly { on schedule { cron = "0 3 * * *" }  retain { builds = 5 }  tag "n-{date}" }
+image app { publish = "a.io/app" }
+"""
+
+
+@pytest.mark.parametrize("edits, expected", [
+    ({'"v*-dev"': "next"}, [("lane_changed", "edge", "on push", "main, v*-dev", "main, next")]),
+    ({'main, "v*-dev"': '"v*-dev", main'}, []),
+    ({"nightly": "daily"}, [("lane_changed", "daily", "name", "nightly", "daily")]),
+    ({"edge": "tip", "publish_gate = approve": ""},
+     [("gate_removed", "tip", "publish a.io/app:{branch}", "approve", None),
+      ("lane_changed", "tip", "name", "edge", "tip")]),
+    ({"edge": "tip", '"{branch}"': '"b-{branch}"'},
+     [("tag_gained", "tip", "a.io/app:b-{branch}", None, "app, linux/amd64, moving"),
+      ("tag_lost", "edge", "a.io/app:{branch}", "app, linux/amd64, moving", None)]),
+], ids=["trigger", "order", "renamed", "renamed-and-ungated", "replaced"])
+def test_diff_follows_a_lane(vspec, tmp_path, edits, expected):
+    edited = LANES
+    for old, new in edits.items():
+        edited = edited.replace(old, new)
+    (tmp_path / "old.vspec").write_text(LANES)
+    (tmp_path / "new.vspec").write_text(edited)
+    found = vspec.json("diff", "old.vspec", "new.vspec")["changes"]
+    assert [tuple(each[key] for key in ("kind", "lane", "subject", "before", "after"))
+            for each in found] == expected
