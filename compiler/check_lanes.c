@@ -85,6 +85,22 @@ static void check_pair(const Rivals *rivals)
                lane_trigger(second, TRIGGER_RELEASE)->span, "a published release");
 }
 
+/* In every scheme a version begins with a digit, after an optional `v`. */
+static void check_tag_patterns(Compiler *compiler, const Lane *lane)
+{
+    const Trigger *trigger = lane_trigger(lane, TRIGGER_TAG);
+    for (size_t i = 0; trigger && i < trigger->patterns.count; i++) {
+        const char *pattern = trigger->patterns.items[i];
+        char first = pattern[*pattern == 'v' || *pattern == 'V'];
+        if (first != '*' && !char_is_digit(first))
+            diagnostic_help(
+                compiler_warning(compiler, trigger->span,
+                                 "no git tag that matches `%s` is a version, so its run would fail",
+                                 pattern),
+                "the whole git tag is the version, such as `v1.2.3`");
+    }
+}
+
 static bool has_pinned_tag(const Cell *cell)
 {
     for (size_t i = 0; i < cell->tags.count; i++)
@@ -155,6 +171,7 @@ void check_lanes(Compiler *compiler)
                 compiler_spend(compiler, lanes[i].span, triggers, 0))
                 check_pair(&(Rivals){compiler, &lanes[j], &lanes[i]});
         }
+        check_tag_patterns(compiler, &lanes[i]);
         if (lanes[i].from)
             check_promotion(compiler, &lanes[i]);
     }

@@ -5,6 +5,7 @@
 #include "compiler/conditions.h"
 #include "compiler/lane_facts.h"
 #include "compiler/values.h"
+#include "plan/outputs.h"
 
 /* The TagKind that `as` names, or -1. */
 static int stated_kind(const Item *item)
@@ -109,6 +110,18 @@ static bool lane_can_decide(Site *site, const Rule *rule, const Condition *condi
     return truth != TRUTH_NO;
 }
 
+/* False where the condition rules out every registry of the cell, as a misspelled host does. */
+static bool reaches_a_registry(const Cell *cell, const Condition *condition)
+{
+    Arena scratch = {0};
+    Strings hosts = condition ? cell_publish_hosts(&scratch, cell) : (Strings){0};
+    bool reaches = hosts.count == 0;
+    for (size_t i = 0; !reaches && i < hosts.count; i++)
+        reaches = condition_evaluate(condition, &(Facts){0}, hosts.items[i]) != TRUTH_NO;
+    arena_free(&scratch);
+    return reaches;
+}
+
 void tags_of_cell(Site *site, Cell *cell)
 {
     const Rules *rules = site_rules(site, KEY_TAG);
@@ -120,7 +133,8 @@ void tags_of_cell(Site *site, Cell *cell)
         site->spelled = site->required = 0;
         if (!lane_can_decide(site, rules->items[i], rule.condition))
             continue;
-        rules->items[i]->published = true;
+        if (!rules->items[i]->published)
+            rules->items[i]->published = reaches_a_registry(cell, rule.condition);
         if (add_spelling(site, cell, item, &rule) && check_alias_count(site, item))
             add_aliases(site, cell, item, &rule, 0, false);
     }
