@@ -170,11 +170,14 @@ bool run_need_version(Run *run, Error *error)
         text = starting_git_tag(run);
     if (text)
         return set_version(run, text, error);
-    if (run->in_pipeline && (run->facts.absent & FACT_VERSION))
+    /* By hand, a forgotten --version must not pass for a run that has none. */
+    bool may_lack = run->facts.absent & FACT_VERSION;
+    if (may_lack && (run->in_pipeline || run->options.branch || run->options.pr))
         return true;
     run->wrong_usage = !run->in_pipeline;
-    return FAIL(error, "lane %s needs a version%s", lane->name,
-                run->in_pipeline ? ", and this run was given none" : ": give --version");
+    return FAIL(error, "lane %s needs a version%s%s", lane->name,
+                run->in_pipeline ? ", and this run was given none" : ": give --version",
+                may_lack ? ", or --branch or --pr for a run without one" : "");
 }
 
 bool run_check_git_tag(const Run *run, const Template *git_tag, Error *error)

@@ -178,6 +178,18 @@ def test_a_shared_tag_may_test_a_version_that_a_lane_lacks(report):
     assert [entry["ref"] for entry in published] == ["a.io/app:nightly"]
 
 
+def test_by_hand_a_branch_stands_for_a_run_without_a_version(report, vspec):
+    spec = """
+        lane release { on push { branches = [main] }  on tag {} }
+        image app {
+          publish = "a.io/app"  tag "edge" if branch == main  tag "{version}" if version.final
+        }"""
+    pushed = report(spec, "--branch", "main", version=None)["published"]
+    assert [entry["ref"] for entry in pushed] == ["a.io/app:edge"]
+    assert [entry["ref"] for entry in report(spec)["published"]] == ["a.io/app:1.2.3"]
+    assert "give --version, or --branch or --pr" in vspec("tags", status=2).stderr
+
+
 def test_the_kind_of_a_tag_follows_from_its_lets_filled_in(report):
     published = report(LANE + """image app {
         publish = "a.io/app"
