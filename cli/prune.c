@@ -22,7 +22,7 @@ static Status run_prune(const Invocation *call)
         return done ? STATUS_DONE : run_failed(call, &run, &error);
     if (!done) {
         log_error("%s", error.message);
-        json_object_set_new(report, "error", json_text(error.message));
+        json_object_set_new(report, "error", json_text(log_redact(call->arena, error.message)));
     }
     json_print(report);
     return done ? STATUS_DONE : STATUS_FAILED;
