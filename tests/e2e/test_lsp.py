@@ -270,3 +270,17 @@ def test_neovim_with_the_set_up_from_the_manual(vspec_binary, env, tmp_path):
     assert [name.removeprefix("vspec") for name in seen["groups"]] == [
         "Keyword", "Block", "Label", "Label", "Keyword", "Placeholder", "Connective", "Key",
         "Boolean", "Keyword", "Key"]
+
+
+def test_the_textmate_grammar_is_whole():
+    folder = ROOT / "editors/vscode"
+    [declared] = json.loads((folder / "package.json").read_text())["contributes"]["grammars"]
+    fields = []
+    grammar = json.loads((folder / declared["path"]).read_text(),
+                         object_hook=lambda rule: fields.extend(rule.items()) or rule)
+    assert grammar["scopeName"] == declared["scopeName"]
+    included = {value for key, value in fields if key == "include"} - {"$self"}
+    assert included == {f"#{name}" for name in grammar["repository"]}
+    for key, value in fields:
+        if key in ("match", "begin", "end"):
+            re.compile(value)
