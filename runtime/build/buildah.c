@@ -153,7 +153,7 @@ static bool push(const BuilderJob *job, const char *id, Product *product, Error 
 {
     const Place *destination = job->recipe->destination;
     if (logins_renew(&job->logins, destination) &&
-        !workspace_write_auth_file(job->arena, auth_file(job), &job->logins, error))
+        !logins_write_auth_file(job->arena, auth_file(job), &job->logins, error))
         return false;
     Strings argv = buildah(job, "push");
     if (place_is_plain_http(destination))
@@ -185,7 +185,7 @@ static bool export(const BuilderJob *job, const char *id, const TextPairs *label
 
 static bool build(const BuilderJob *job, Product *product, Error *error)
 {
-    if (!workspace_write_auth_file(job->arena, auth_file(job), &job->logins, error))
+    if (!logins_write_auth_file(job->arena, auth_file(job), &job->logins, error))
         return false;
     Strings bases = base_names(job);
     for (size_t i = 0; i < bases.count; i++)

@@ -3,7 +3,7 @@
 #define VSPEC_RUNTIME_BUILD_BUILDER_H
 
 #include "runtime/build/recipe.h"
-#include "runtime/build/workspace.h"
+#include "runtime/job/logins.h"
 
 typedef struct {
     Arena *arena;

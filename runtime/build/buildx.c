@@ -205,7 +205,7 @@ static bool build_and_push(const BuilderJob *job, const Strings *env, Error *err
         cached.cache = CACHE_DEFAULT;
     BuilderJob again = *job;
     again.recipe = &cached;
-    return workspace_write_docker_config(job->arena, job->private, &job->logins, error) &&
+    return logins_write_docker_config(job->arena, job->private, &job->logins, error) &&
            builder_run(job, command(&again), env, NULL, error);
 }
 
@@ -234,7 +234,7 @@ static bool build(const BuilderJob *job, Product *product, Error *error)
 {
     Strings env = {0};
     if (job->logins.count) {
-        if (!workspace_write_docker_config(job->arena, job->private, &job->logins, error))
+        if (!logins_write_docker_config(job->arena, job->private, &job->logins, error))
             return false;
         strings_push(job->arena, &env, arena_format(job->arena, "DOCKER_CONFIG=%s", job->private));
     }

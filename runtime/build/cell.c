@@ -149,7 +149,7 @@ static bool attempt(void *context, Error *error)
 
     const char *build_context = path_join(run->arena, recipe.root, recipe.context);
     warn_of_git_credentials(run->arena, recipe.title, build_context);
-    const char *folder = workspace_make(run->arena, build_context, error);
+    const char *folder = job_make_workspace(run->arena, build_context, error);
     if (!folder)
         return false;
     BuilderJob job = job_of(work, &recipe, folder);

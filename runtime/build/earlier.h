@@ -2,7 +2,7 @@
 #ifndef VSPEC_RUNTIME_BUILD_EARLIER_H
 #define VSPEC_RUNTIME_BUILD_EARLIER_H
 
-#include "runtime/build/place.h"
+#include "runtime/job/place.h"
 #include "runtime/run.h"
 
 typedef struct {

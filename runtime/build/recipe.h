@@ -3,7 +3,7 @@
 #ifndef VSPEC_RUNTIME_BUILD_RECIPE_H
 #define VSPEC_RUNTIME_BUILD_RECIPE_H
 
-#include "runtime/build/place.h"
+#include "runtime/job/place.h"
 #include "runtime/values.h"
 
 /* An arg whose value is image(…). */

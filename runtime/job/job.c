@@ -1,6 +1,9 @@
 #include "runtime/job/job.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "common/files.h"
 #include "common/log.h"
@@ -13,6 +16,37 @@
 #define BINFMT_IMAGE                                                                               \
     "docker.io/tonistiigi/binfmt:qemu-v10.0.4@sha256:"                                             \
     "8f58e6214f4cc9dc83ce8f5acad1ece508eb6b20e696a8c1e9f274481982c541"
+
+static bool is_inside(const char *path, const char *folder)
+{
+    char *real_path = realpath(path, NULL);
+    char *real_folder = realpath(folder, NULL);
+    bool inside = false;
+    if (real_path && real_folder && text_starts_with(real_path, real_folder)) {
+        char next = real_path[strlen(real_folder)];
+        inside = next == '/' || next == '\0' || text_equal(real_folder, "/");
+    }
+    free(real_path);
+    free(real_folder);
+    return inside;
+}
+
+char *job_make_workspace(Arena *arena, const char *context, Error *error)
+{
+    /* Some agents keep TMPDIR in the checkout, from where `COPY . .` would take the logins. */
+    const char *parents[] = {text_from_env("TMPDIR"), "/tmp", "/var/tmp"};
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if (!parents[i] || is_inside(parents[i], context))
+            continue;
+        char *folder = path_absolute(arena, path_join(arena, parents[i], "vspec-build-XXXXXX"));
+        if (mkdtemp(folder))
+            return folder;
+        error_set_errno(error, "cannot make a folder in %s", parents[i]);
+        return NULL;
+    }
+    error_set(error, "the logins need a folder outside the build's context; set TMPDIR to one");
+    return NULL;
+}
 
 bool job_run_shell(const Run *run, const char *text, const Strings *env, Error *error)
 {

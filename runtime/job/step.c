@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "common/log.h"
-#include "runtime/build/workspace.h"
 #include "runtime/ci/ci.h"
 #include "runtime/job/artifacts.h"
 #include "runtime/job/job.h"
+#include "runtime/job/logins.h"
 #include "runtime/job/skips.h"
 #include "runtime/session.h"
 #include "runtime/staging/staging.h"
@@ -55,7 +55,7 @@ const Task *step_find(Arena *arena, const Lane *lane, const char *name, const ch
 static const char *private_path(Step *step, const char *name, Error *error)
 {
     if (!step->folder)
-        step->folder = workspace_make(step->run->arena, step->run->root, error);
+        step->folder = job_make_workspace(step->run->arena, step->run->root, error);
     return step->folder ? path_join(step->run->arena, step->folder, name) : NULL;
 }
 
@@ -106,8 +106,8 @@ static bool provide_login(Step *step, const Place *image, Error *error)
         return true;
     const char *docker = private_path(step, "docker", error);
     const char *containers = docker ? private_path(step, "auth.json", error) : NULL;
-    if (!containers || !workspace_write_docker_config(arena, docker, &logins, error) ||
-        !workspace_write_auth_file(arena, containers, &logins, error))
+    if (!containers || !logins_write_docker_config(arena, docker, &logins, error) ||
+        !logins_write_auth_file(arena, containers, &logins, error))
         return false;
     values_set(arena, &step->scope, "DOCKER_CONFIG", docker);
     values_set(arena, &step->scope, "REGISTRY_AUTH_FILE", containers);

@@ -1,4 +1,4 @@
-#include "runtime/build/place.h"
+#include "runtime/job/place.h"
 
 bool place_find(Store *store, const Reference *reference, Place *place, Error *error)
 {

@@ -1,6 +1,6 @@
 /* A reference together with where its traffic goes. Results live in the arena that was passed. */
-#ifndef VSPEC_RUNTIME_BUILD_PLACE_H
-#define VSPEC_RUNTIME_BUILD_PLACE_H
+#ifndef VSPEC_RUNTIME_JOB_PLACE_H
+#define VSPEC_RUNTIME_JOB_PLACE_H
 
 #include "plan/reference.h"
 #include "runtime/store/store.h"

@@ -1,9 +1,9 @@
-/* The private folder of one build, and the logins that its builder finds there. Paths live in the
- * arena that was passed. */
-#ifndef VSPEC_RUNTIME_BUILD_WORKSPACE_H
-#define VSPEC_RUNTIME_BUILD_WORKSPACE_H
+/* The logins that a builder or a test needs, and the files in which their tools look for them.
+ * Results live in the arena that was passed. */
+#ifndef VSPEC_RUNTIME_JOB_LOGINS_H
+#define VSPEC_RUNTIME_JOB_LOGINS_H
 
-#include "runtime/build/place.h"
+#include "runtime/job/place.h"
 
 typedef struct {
     const char *host; /* as the builder calls it */
@@ -18,13 +18,10 @@ bool logins_add(Arena *arena, Logins *logins, const Place *place, Error *error);
  * command has given another. */
 bool logins_renew(const Logins *logins, const Place *place);
 
-/* A new folder, never inside `context`. The caller removes it. */
-char *workspace_make(Arena *arena, const char *context, Error *error);
-
 /* Fills `folder` with a Docker config that is the user's plus these logins. */
-bool workspace_write_docker_config(Arena *arena, const char *folder, const Logins *logins,
-                                   Error *error);
+bool logins_write_docker_config(Arena *arena, const char *folder, const Logins *logins,
+                                Error *error);
 /* The same as one file in the format of containers-auth.json(5). */
-bool workspace_write_auth_file(Arena *arena, const char *path, const Logins *logins, Error *error);
+bool logins_write_auth_file(Arena *arena, const char *path, const Logins *logins, Error *error);
 
 #endif

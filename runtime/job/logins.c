@@ -1,7 +1,6 @@
-#include "runtime/build/workspace.h"
+#include "runtime/job/logins.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -48,37 +47,6 @@ bool logins_renew(const Logins *logins, const Place *place)
         return true;
     }
     return false;
-}
-
-static bool is_inside(const char *path, const char *folder)
-{
-    char *real_path = realpath(path, NULL);
-    char *real_folder = realpath(folder, NULL);
-    bool inside = false;
-    if (real_path && real_folder && text_starts_with(real_path, real_folder)) {
-        char next = real_path[strlen(real_folder)];
-        inside = next == '/' || next == '\0' || text_equal(real_folder, "/");
-    }
-    free(real_path);
-    free(real_folder);
-    return inside;
-}
-
-char *workspace_make(Arena *arena, const char *context, Error *error)
-{
-    /* Some agents keep TMPDIR in the checkout, from where `COPY . .` would take the logins. */
-    const char *parents[] = {text_from_env("TMPDIR"), "/tmp", "/var/tmp"};
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (!parents[i] || is_inside(parents[i], context))
-            continue;
-        char *folder = path_absolute(arena, path_join(arena, parents[i], "vspec-build-XXXXXX"));
-        if (mkdtemp(folder))
-            return folder;
-        error_set_errno(error, "cannot make a folder in %s", parents[i]);
-        return NULL;
-    }
-    error_set(error, "the logins need a folder outside the build's context; set TMPDIR to one");
-    return NULL;
 }
 
 static const char *under_variable(Arena *arena, const char *variable, const char *path)
@@ -158,8 +126,8 @@ static bool link_user_files(Arena *arena, const char *user, const char *folder, 
     return true;
 }
 
-bool workspace_write_docker_config(Arena *arena, const char *folder, const Logins *logins,
-                                   Error *error)
+bool logins_write_docker_config(Arena *arena, const char *folder, const Logins *logins,
+                                Error *error)
 {
     const char *user = user_docker_folder(arena);
     if (!folder_make(folder, error) || !link_user_files(arena, user, folder, error))
@@ -222,7 +190,7 @@ static bool merge_user_auth_files(Arena *arena, json_t *config, Error *error)
     return true;
 }
 
-bool workspace_write_auth_file(Arena *arena, const char *path, const Logins *logins, Error *error)
+bool logins_write_auth_file(Arena *arena, const char *path, const Logins *logins, Error *error)
 {
     json_t *config = json_object();
     if (!merge_user_auth_files(arena, config, error)) {
