@@ -46,7 +46,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     const char *line = arena_strndup(&exchange->arena, bytes, end);
     if (text_starts_with(line, "HTTP/")) {
         long status = 0;
-        curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &status);
+        libcurl()->easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &status);
         exchange->response.status = (int)status;
         exchange->response.headers.count = 0;
         /* A server that ignores Range starts over. */
@@ -138,7 +138,7 @@ static void add_header(Exchange *exchange, const char *header)
         fail(exchange, false, "a header of the request holds a line break");
         return;
     }
-    exchange->request_headers = curl_slist_append(exchange->request_headers, header);
+    exchange->request_headers = libcurl()->slist_append(exchange->request_headers, header);
     if (!exchange->request_headers)
         out_of_memory();
 }
@@ -159,7 +159,7 @@ static void set_headers(Exchange *exchange)
                    arena_format(arena, "Range: bytes=%" PRIu64 "-", exchange->resumed_at));
     /* Waiting for "100 Continue" would add a round trip to every upload. */
     add_header(exchange, "Expect:");
-    curl_easy_setopt(exchange->handle, CURLOPT_HTTPHEADER, exchange->request_headers);
+    libcurl()->easy_setopt(exchange->handle, CURLOPT_HTTPHEADER, exchange->request_headers);
 }
 
 static void set_method(Exchange *exchange)
@@ -168,18 +168,18 @@ static void set_method(Exchange *exchange)
     const HttpRequest *request = exchange->request;
     const char *method = request->method;
     if (text_equal(method, "HEAD"))
-        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
+        libcurl()->easy_setopt(handle, CURLOPT_NOBODY, 1L);
     else
-        curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
+        libcurl()->easy_setopt(handle, CURLOPT_CUSTOMREQUEST, method);
     if (!request->body.length && !text_equal(method, "PUT") && !text_equal(method, "POST"))
         return;
     uint64_t size = request->upload ? request->upload->size : request->body.length;
-    curl_easy_setopt(handle, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)size);
-    curl_easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
-    curl_easy_setopt(handle, CURLOPT_READDATA, exchange);
-    curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, on_rewind);
-    curl_easy_setopt(handle, CURLOPT_SEEKDATA, exchange);
+    libcurl()->easy_setopt(handle, CURLOPT_UPLOAD, 1L);
+    libcurl()->easy_setopt(handle, CURLOPT_INFILESIZE_LARGE, (curl_off_t)size);
+    libcurl()->easy_setopt(handle, CURLOPT_READFUNCTION, on_upload);
+    libcurl()->easy_setopt(handle, CURLOPT_READDATA, exchange);
+    libcurl()->easy_setopt(handle, CURLOPT_SEEKFUNCTION, on_rewind);
+    libcurl()->easy_setopt(handle, CURLOPT_SEEKDATA, exchange);
 }
 
 static void set_private_authorities(CURL *handle, const Trust *trust)
@@ -187,10 +187,10 @@ static void set_private_authorities(CURL *handle, const Trust *trust)
 #if LIBCURL_VERSION_NUM >= 0x074d00
     struct curl_blob pem = {(void *)trust->authorities, strlen(trust->authorities),
                             CURL_BLOB_NOCOPY};
-    if (curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &pem) == CURLE_OK)
+    if (libcurl()->easy_setopt(handle, CURLOPT_CAINFO_BLOB, &pem) == CURLE_OK)
         return;
 #endif
-    curl_easy_setopt(handle, CURLOPT_CAINFO, trust->authority_file);
+    libcurl()->easy_setopt(handle, CURLOPT_CAINFO, trust->authority_file);
 }
 
 /* Given both a bundle and a folder, libcurl parses the whole bundle for every connection, at
@@ -200,19 +200,19 @@ static void set_authorities(CURL *handle, const Trust *trust)
     const char *bundle = trust_bundle_from_env();
     const char *folder = text_from_env("SSL_CERT_DIR");
     if (bundle)
-        curl_easy_setopt(handle, CURLOPT_CAINFO, bundle);
+        libcurl()->easy_setopt(handle, CURLOPT_CAINFO, bundle);
     if (folder)
-        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+        libcurl()->easy_setopt(handle, CURLOPT_CAPATH, folder);
     if (trust && trust->authorities) {
         set_private_authorities(handle, trust);
         return;
     }
 #if LIBCURL_VERSION_NUM >= 0x075400
     if (!bundle)
-        curl_easy_getinfo(handle, CURLINFO_CAINFO, &bundle);
+        libcurl()->easy_getinfo(handle, CURLINFO_CAINFO, &bundle);
 #endif
     if (!folder && bundle && file_exists(bundle))
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+        libcurl()->easy_setopt(handle, CURLOPT_CAPATH, NULL);
 }
 
 static void set_connection(Exchange *exchange, const Url *url)
@@ -221,46 +221,46 @@ static void set_connection(Exchange *exchange, const Url *url)
     const Trust *trust = exchange->request->trust;
     /* libcurl reads the other proxy variables itself. */
     if (host_is_loopback(url->host))
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+        libcurl()->easy_setopt(handle, CURLOPT_PROXY, "");
     else if (!url->secure && !text_from_env("http_proxy") && text_from_env("HTTP_PROXY"))
-        curl_easy_setopt(handle, CURLOPT_PROXY, text_from_env("HTTP_PROXY"));
-    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(handle, CURLOPT_SHARE, exchange->share);
+        libcurl()->easy_setopt(handle, CURLOPT_PROXY, text_from_env("HTTP_PROXY"));
+    libcurl()->easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    libcurl()->easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    libcurl()->easy_setopt(handle, CURLOPT_SHARE, exchange->share);
 
     if (pipe_of(exchange)) {
         /* Over HTTP/2 libcurl buffers all that arrives for a paused stream. */
-        curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-        curl_easy_setopt(handle,
-                         exchange->request->upload ? CURLOPT_UPLOAD_BUFFERSIZE : CURLOPT_BUFFERSIZE,
-                         (long)pipe_block_size(pipe_of(exchange)));
+        libcurl()->easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+        libcurl()->easy_setopt(
+            handle, exchange->request->upload ? CURLOPT_UPLOAD_BUFFERSIZE : CURLOPT_BUFFERSIZE,
+            (long)pipe_block_size(pipe_of(exchange)));
     } else if (url->secure) {
-        curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+        libcurl()->easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
     }
     if (!url->secure)
         return;
     set_authorities(handle, trust);
     if (trust && trust->certificate) {
-        curl_easy_setopt(handle, CURLOPT_SSLCERT, trust->certificate);
-        curl_easy_setopt(handle, CURLOPT_SSLKEY, trust->key);
+        libcurl()->easy_setopt(handle, CURLOPT_SSLCERT, trust->certificate);
+        libcurl()->easy_setopt(handle, CURLOPT_SSLKEY, trust->key);
     }
 }
 
 void exchange_prepare(Exchange *exchange, const Url *url)
 {
-    CURL *handle = exchange->handle = curl_easy_init();
+    CURL *handle = exchange->handle = libcurl()->easy_init();
     if (!handle)
         out_of_memory();
     exchange->last_progress = clock_monotonic_ms();
-    curl_easy_setopt(handle, CURLOPT_URL, exchange->url);
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, exchange->owner);
-    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(handle, CURLOPT_USERAGENT, "vspec/" VSPEC_VERSION);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, exchange->curl_message);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, exchange);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
+    libcurl()->easy_setopt(handle, CURLOPT_URL, exchange->url);
+    libcurl()->easy_setopt(handle, CURLOPT_PRIVATE, exchange->owner);
+    libcurl()->easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    libcurl()->easy_setopt(handle, CURLOPT_USERAGENT, "vspec/" VSPEC_VERSION);
+    libcurl()->easy_setopt(handle, CURLOPT_ERRORBUFFER, exchange->curl_message);
+    libcurl()->easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    libcurl()->easy_setopt(handle, CURLOPT_HEADERDATA, exchange);
+    libcurl()->easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    libcurl()->easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
     set_method(exchange);
     set_headers(exchange);
     set_connection(exchange, url);
@@ -276,7 +276,7 @@ bool exchange_resume(Exchange *exchange, int64_t now)
         return false;
     exchange->paused = false;
     exchange->last_progress = now;
-    curl_easy_pause(exchange->handle, CURLPAUSE_CONT);
+    libcurl()->easy_pause(exchange->handle, CURLPAUSE_CONT);
     return true;
 }
 
@@ -298,9 +298,9 @@ bool exchange_is_stuck(Exchange *exchange, int64_t now)
 static void explain_result(Exchange *exchange, CURLcode result)
 {
     const char *words =
-        *exchange->curl_message ? exchange->curl_message : curl_easy_strerror(result);
+        *exchange->curl_message ? exchange->curl_message : libcurl()->easy_strerror(result);
     long proxy_status = 0;
-    curl_easy_getinfo(exchange->handle, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
+    libcurl()->easy_getinfo(exchange->handle, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
     if (proxy_status == 403 || proxy_status == 407)
         fail(exchange, false,
              arena_format(&exchange->arena, "the proxy refuses the connection with HTTP %ld",
@@ -338,8 +338,8 @@ void exchange_conclude(Exchange *exchange, CURLcode result)
 
 void exchange_free(Exchange *exchange)
 {
-    curl_easy_cleanup(exchange->handle);
-    curl_slist_free_all(exchange->request_headers);
+    libcurl()->easy_cleanup(exchange->handle);
+    libcurl()->slist_free_all(exchange->request_headers);
     buffer_free(&exchange->body);
     arena_free(&exchange->arena);
 }

@@ -3,10 +3,9 @@
 #ifndef VSPEC_RUNTIME_HTTP_EXCHANGE_H
 #define VSPEC_RUNTIME_HTTP_EXCHANGE_H
 
-#include <curl/curl.h>
-
 #include "common/buffer.h"
 #include "runtime/http/http.h"
+#include "runtime/http/libcurl.h"
 #include "runtime/http/url.h"
 
 typedef struct {

@@ -1,10 +1,10 @@
 #include "runtime/http/headers.h"
 
-#include <curl/curl.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/buffer.h"
+#include "runtime/http/libcurl.h"
 
 #define BLANKS " \t"
 #define TOKEN_CHARACTERS TEXT_ALNUM "!#$%&'*+-.^_`|~"
@@ -130,7 +130,7 @@ bool retry_after_parse(const char *value, int64_t now, int64_t *seconds)
         *seconds = text_to_number(value, INT32_MAX, &number) ? (int64_t)number : INT32_MAX;
         return true;
     }
-    time_t moment = curl_getdate(value, NULL);
+    time_t moment = libcurl()->getdate(value, NULL);
     if (moment < 0)
         return false;
     *seconds = moment > now ? moment - now : 0;

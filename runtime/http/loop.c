@@ -52,9 +52,9 @@ void http_free(Http *http)
 {
     if (http->multi) {
         struct sigaction previous = ignore_broken_pipes();
-        curl_multi_cleanup(http->multi);
-        curl_share_cleanup(http->share);
-        curl_global_cleanup();
+        libcurl()->multi_cleanup(http->multi);
+        libcurl()->share_cleanup(http->share);
+        libcurl()->global_cleanup();
         sigaction(SIGPIPE, &previous, NULL);
     }
     arena_free(&http->arena);
@@ -63,14 +63,14 @@ void http_free(Http *http)
 
 static void start_curl(Http *http)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+    if (libcurl()->global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         out_of_memory();
-    http->multi = curl_multi_init();
-    http->share = curl_share_init();
+    http->multi = libcurl()->multi_init();
+    http->share = libcurl()->share_init();
     if (!http->multi || !http->share)
         out_of_memory();
-    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
-    curl_share_setopt(http->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+    libcurl()->multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
+    libcurl()->share_setopt(http->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
 }
 
 int64_t http_backoff_ms(Http *http, int attempt)
@@ -164,7 +164,7 @@ static void start_calls(Http *http)
 void loop_launch(HttpCall *call)
 {
     Http *http = call->http;
-    if (curl_multi_add_handle(http->multi, call->exchange->handle) != CURLM_OK)
+    if (libcurl()->multi_add_handle(http->multi, call->exchange->handle) != CURLM_OK)
         out_of_memory();
     VEC_PUSH(&http->arena, &http->active, call);
     call->host->active += !call->request.download;
@@ -178,7 +178,7 @@ static void land(Http *http, HttpCall *call, CURLcode result)
         index++;
     http->active.items[index] = http->active.items[--http->active.count];
     call->host->active -= !call->request.download;
-    curl_multi_remove_handle(http->multi, call->exchange->handle);
+    libcurl()->multi_remove_handle(http->multi, call->exchange->handle);
     call_conclude(call, result);
 }
 
@@ -222,10 +222,10 @@ static bool move_bytes(Http *http)
     /* Read before the transfers run, so that time spent in callbacks is nobody's stall. */
     int64_t now = clock_monotonic_ms();
     int count;
-    curl_multi_perform(http->multi, &count);
-    for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
+    libcurl()->multi_perform(http->multi, &count);
+    for (const CURLMsg *message; (message = libcurl()->multi_info_read(http->multi, &count));) {
         char *call;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
+        libcurl()->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &call);
         land(http, (HttpCall *)(void *)call, message->data.result);
     }
     bool busy = false;
@@ -260,7 +260,7 @@ static int64_t idle_time(const Http *http)
 static void pause_for(Http *http, int64_t milliseconds)
 {
     if (http->active.count)
-        curl_multi_poll(http->multi, NULL, 0, (int)milliseconds, NULL);
+        libcurl()->multi_poll(http->multi, NULL, 0, (int)milliseconds, NULL);
     else
         nanosleep(&(struct timespec){.tv_nsec = (long)milliseconds * 1000000}, NULL);
 }

@@ -1,9 +1,9 @@
 #include "runtime/http/trust.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 #include "runtime/http/credentials.h"
+#include "runtime/http/libcurl.h"
 
 enum {
     CERTIFICATE_FILE_LIMIT = 4 << 20
@@ -36,7 +36,7 @@ static const char *displaced_bundle(void)
 {
     const char *bundle = trust_bundle_from_env();
 #if LIBCURL_VERSION_NUM >= 0x074600
-    const curl_version_info_data *build = curl_version_info(CURLVERSION_NOW);
+    const curl_version_info_data *build = libcurl()->version_info(CURLVERSION_NOW);
     if (!bundle && build->age >= CURLVERSION_SEVENTH && !build->capath && build->cainfo &&
         file_exists(build->cainfo))
         bundle = build->cainfo;

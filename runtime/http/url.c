@@ -1,21 +1,21 @@
 #include "runtime/http/url.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/buffer.h"
+#include "runtime/http/libcurl.h"
 
 /* libcurl's URL functions work without its global start. */
 
 static char *get_part(Arena *arena, CURLU *parsed, CURLUPart part, unsigned flags)
 {
     char *value = NULL;
-    if (curl_url_get(parsed, part, &value, flags) != CURLUE_OK)
+    if (libcurl()->url_get(parsed, part, &value, flags) != CURLUE_OK)
         return NULL;
     char *copy = arena_strdup(arena, value);
-    curl_free(value);
+    libcurl()->free(value);
     return copy;
 }
 
@@ -39,13 +39,14 @@ static bool take_parts(Arena *arena, CURLU *parsed, Url *url)
 
 static bool parse_from(Arena *arena, const char *base, const char *reference, Url *url)
 {
-    CURLU *parsed = curl_url();
+    CURLU *parsed = libcurl()->url();
     if (!parsed)
         out_of_memory();
-    bool ok = curl_url_set(parsed, CURLUPART_URL, base, 0) == CURLUE_OK &&
-              (!reference || curl_url_set(parsed, CURLUPART_URL, reference, 0) == CURLUE_OK) &&
-              take_parts(arena, parsed, url);
-    curl_url_cleanup(parsed);
+    bool ok =
+        libcurl()->url_set(parsed, CURLUPART_URL, base, 0) == CURLUE_OK &&
+        (!reference || libcurl()->url_set(parsed, CURLUPART_URL, reference, 0) == CURLUE_OK) &&
+        take_parts(arena, parsed, url);
+    libcurl()->url_cleanup(parsed);
     return ok;
 }
 
