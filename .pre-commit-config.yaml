@@ -7,7 +7,7 @@ repos:
         entry: env VSPEC=build/vspec scripts/hook fmt
         language: system
         files: \.vspec$
-        exclude: ^(tests|specs)/
+        exclude: ^tests/
         require_serial: true
       - id: vspec-compile
         name: vspec compile

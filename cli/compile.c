@@ -4,6 +4,20 @@
 #include "common/log.h"
 #include "compiler/emit/compilation.h"
 
+static void print_json(const Compilation *compilation, const FileChanges *changes,
+                       const char *failure)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < changes->count; i++) {
+        const FileChange *change = &changes->items[i];
+        const char *was = !change->old_text ? "missing" : change->new_text ? "stale" : "obsolete";
+        json_array_append_new(list,
+                              json_pack("{so ss}", "path", json_text(change->path), "was", was));
+    }
+    json_print(json_pack("{so so ss*}", "files", json_strings(&compilation->files), "changes", list,
+                         "error", failure));
+}
+
 static Status report_stale(const Invocation *call, const FileChanges *changes)
 {
     for (size_t i = 0; i < changes->count; i++) {
@@ -12,7 +26,7 @@ static Status report_stale(const Invocation *call, const FileChanges *changes)
         const char *diff =
             change->old_text && change->new_text ? change_diff(call->arena, change, &error) : "";
         if (diff)
-            fputs(diff, stdout);
+            fputs(diff, option_given(call, "json") ? stderr : stdout);
         else
             log_warning("%s", error.message);
         fflush(stdout);
@@ -41,8 +55,10 @@ static Status apply(const Invocation *call, const FileChanges *changes)
         return STATUS_FAILED;
     for (size_t i = 0; i < changes->count; i++) {
         Error error;
-        if (!change_apply(&changes->items[i], &error))
-            return command_failed(call, &error);
+        if (!change_apply(&changes->items[i], &error)) {
+            log_error("%s", error.message);
+            return STATUS_FAILED;
+        }
         log_info("%s %s", changes->items[i].new_text ? "wrote" : "removed", changes->items[i].path);
     }
     return STATUS_DONE;
@@ -60,15 +76,20 @@ static Status run_compile(const Invocation *call)
     for (size_t i = 0; i < specs.count; i++)
         if (!compilation_add(&compilation, specs.items[i]))
             status = STATUS_FAILED;
-    if (status != STATUS_DONE)
-        return status;
-    if (option_given(call, "list")) {
+    bool compiled = status == STATUS_DONE;
+    FileChanges changes = {0};
+    if (compiled && !option_given(call, "list")) {
+        changes = compilation_changes(&compilation);
+        status = option_given(call, "check") ? report_stale(call, &changes) : apply(call, &changes);
+    }
+    const char *failure =
+        compiled ? "the generated files are not up to date" : "a spec does not compile";
+    if (option_given(call, "json"))
+        print_json(&compilation, &changes, status == STATUS_DONE ? NULL : failure);
+    else if (compiled && option_given(call, "list"))
         for (size_t i = 0; i < compilation.files.count; i++)
             puts(compilation.files.items[i]);
-        return STATUS_DONE;
-    }
-    FileChanges changes = compilation_changes(&compilation);
-    return option_given(call, "check") ? report_stale(call, &changes) : apply(call, &changes);
+    return status;
 }
 
 const Command compile_command = {
@@ -77,8 +98,11 @@ const Command compile_command = {
     .summary = "write the plan, the Buildkite pipeline and the GitHub workflows",
     .details = "The plan, NAME.plan.yaml, goes beside NAME.vspec, and the pipelines go where the "
                "`buildkite` and `github` blocks say. Commit them all. A pipeline that the spec no "
-               "longer generates is removed. If any spec has an error, nothing is written.",
+               "longer generates is removed. If any spec has an error, nothing is written. "
+               "`--json` gives all generated `files`, and the `changes` with what each file `was`: "
+               "missing, stale or obsolete.",
     .example = "vspec compile\nvspec compile --check app.vspec tools/tools.vspec",
+    .groups = OPTIONS_JSON,
     .options =
         (const Option[]){
             {"check", NULL, "write nothing, and fail with a diff if a file is stale"},

@@ -17,6 +17,10 @@ static bool format_file(Arena *arena, const char *path, bool check_only)
     Error error;
     Bytes original;
     const Source *source = NULL;
+    if (path_is_yaml(path)) {
+        log_error("%s is not a spec; give the .vspec file that it was generated from", path);
+        return false;
+    }
     if (!file_read(arena, path, SOURCE_SIZE_LIMIT, &original, &error) ||
         !(source = source_from_bytes(arena, path, original.data, original.length, &error))) {
         log_error("%s", error.message);

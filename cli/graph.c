@@ -3,6 +3,28 @@
 #include "cli/choose.h"
 #include "compiler/emit/drawing.h"
 
+static json_t *job_json(const Graph *graph, const Job *job)
+{
+    json_t *needs = json_array();
+    json_t *after = json_array();
+    for (size_t i = 0; i < job->needs.count; i++) {
+        const Edge *edge = &job->needs.items[i];
+        json_array_append_new(edge->kind == EDGE_AFTER ? after : needs, json_text(edge->job->id));
+    }
+    return json_pack("{ss ss ss sb so so}", "lane", graph->lane->name, "id", job->id, "label",
+                     job->label, "gate", job->kind == JOB_GATE, "needs", needs, "after", after);
+}
+
+static json_t *graphs_json(const Graphs *graphs)
+{
+    json_t *jobs = json_array();
+    for (size_t i = 0; i < graphs->count; i++)
+        for (size_t j = 0; j < graphs->items[i]->jobs.count; j++)
+            json_array_append_new(jobs,
+                                  job_json(graphs->items[i], graphs->items[i]->jobs.items[j]));
+    return json_pack("{so}", "jobs", jobs);
+}
+
 static Status draw(const Invocation *call, const Plan *plan, bool dot)
 {
     const char *wanted;
@@ -21,7 +43,10 @@ static Status draw(const Invocation *call, const Plan *plan, bool dot)
             return command_failed(call, &error);
         VEC_PUSH(call->arena, &graphs, graph);
     }
-    fputs((dot ? drawing_dot : drawing_mermaid)(call->arena, &graphs), stdout);
+    if (option_given(call, "json"))
+        json_print(graphs_json(&graphs));
+    else
+        fputs((dot ? drawing_dot : drawing_mermaid)(call->arena, &graphs), stdout);
     return STATUS_DONE;
 }
 
@@ -45,8 +70,9 @@ const Command graph_command = {
     .summary = "draw the jobs of each lane, and what they wait for",
     .details = "Gates are yellow, and jobs that publish or delete are green. A dashed arrow holds "
                "even after a failure. GitHub draws Mermaid in a `mermaid` code block, and Graphviz "
-               "draws DOT.",
+               "draws DOT. `--json` lists the `jobs` instead.",
     .example = "vspec graph --lane release\nvspec graph --format dot | dot -Tsvg >jobs.svg",
+    .groups = OPTIONS_JSON,
     .options =
         (const Option[]){
             {"lane", "NAME", "draw only this lane"},

@@ -84,3 +84,24 @@ def test_completion_finishes_a_command_and_an_option(vspec, tmp_path, env, shell
     done = subprocess.run([program(shell), "-c", script], cwd=tmp_path, text=True, timeout=60,
                           env={**env, "FILE": "./_vspec", "TERM": "xterm"}, capture_output=True)
     assert "publish" in done.stdout and "--dry-run" in done.stdout, done
+
+
+def test_compile_and_graph_answer_in_json(vspec, tmp_path):
+    (tmp_path / "app.vspec").write_text("""
+        gate go {}
+        lane one { on manual {}  publish_gate = go  tag "x" }
+        image app { publish = "r.example/app" }
+        step tidy { after = [app]  run = 'true' }
+    """)
+    missing = [{"path": "app.plan.yaml", "was": "missing"}]
+    assert vspec.json("compile", "--check", status=1)["changes"] == missing
+    assert vspec.json("compile") == {"files": ["app.plan.yaml"], "changes": missing}
+    assert vspec.json("compile", "--check")["changes"] == []
+    assert "not a spec" in vspec("fmt", "app.plan.yaml", status=1).stderr
+
+    jobs = {job["id"]: job for job in vspec.json("graph")["jobs"]}
+    assert [name for name in jobs if jobs[name]["gate"]] == ["gate-go"]
+    assert "gate-go" in jobs["publish"]["needs"] and jobs["step-tidy"]["after"] == ["publish"]
+
+    (tmp_path / "app.vspec").write_text("lane {")
+    assert vspec.json("compile", status=1)["error"] == "a spec does not compile"
