@@ -287,9 +287,10 @@ static void compare_retention(Comparison *comparison, const Retention *old, cons
     }
 }
 
-static void compare_lanes(Arena *arena, const Summary *old, const Summary *new, Diff *changes)
+static void compare_lanes(Arena *arena, const char *name, const Summary *old, const Summary *new,
+                          Diff *changes)
 {
-    Comparison comparison = {.arena = arena, .lane = (new->lane ? new : old)->lane->name};
+    Comparison comparison = {.arena = arena, .lane = name};
     compare_settings(&comparison, old, new);
     compare_tags(&comparison, old, new);
     compare_guards(&comparison, old, new);
@@ -345,10 +346,10 @@ Diff diff_plans(Arena *arena, const Plan *old, const Facts *old_facts, const Pla
     for (size_t i = 0; i < new->lanes.count; i++) {
         Summary after = summarise(arena, new, &new->lanes.items[i], new_facts);
         Summary before = take_predecessor(olds, old->lanes.count, &after);
-        compare_lanes(arena, &before, &after, &changes);
+        compare_lanes(arena, new->lanes.items[i].name, &before, &after, &changes);
     }
     for (size_t i = 0; i < old->lanes.count; i++)
         if (olds[i].lane)
-            compare_lanes(arena, &olds[i], &(Summary){0}, &changes);
+            compare_lanes(arena, olds[i].lane->name, &olds[i], &(Summary){0}, &changes);
     return changes;
 }

@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT
 
-SPECS = sorted((ROOT / "specs").glob("*/*.vspec"))
+SPECS = sorted((ROOT / "specs").glob("*/[!.]*.vspec"))
 
 SPEC = """
 project NAME { source = "https://example.com/NAME" }

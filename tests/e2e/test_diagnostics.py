@@ -59,7 +59,7 @@ def test_a_misspelled_key_gives_one_error_wherever_it_stands(vspec, tmp_path):
 
 
 def test_the_real_specs_give_no_warning(vspec):
-    specs = sorted(ROOT.glob("specs/*/*.vspec"))
+    specs = sorted(ROOT.glob("specs/*/[!.]*.vspec"))
     assert len(specs) >= 3
     result = vspec("check", "--strict", *specs)
     assert result.stdout + result.stderr == ""

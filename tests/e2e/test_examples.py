@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 from support.tools import tool
 
-EXAMPLES = sorted(path.parent.name for path in (ROOT / "examples").glob("*/*.vspec"))
+EXAMPLES = sorted(path.parent.name for path in (ROOT / "examples").glob("*/[!.]*.vspec"))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT
 
-SPECS = sorted([*ROOT.glob("specs/*/*.vspec"), *ROOT.glob("examples/*/*.vspec")])
+SPECS = sorted([*ROOT.glob("specs/*/[!.]*.vspec"), *ROOT.glob("examples/*/[!.]*.vspec")])
 UNTIDY = "# é\ngate a{prompt='x'}\nlane b {\n\tflag=B # why\n}"
 TIDY = "# é\ngate a { prompt = 'x' }\nlane b {\n  flag = B  # why\n}\n"
 

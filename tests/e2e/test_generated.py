@@ -34,7 +34,7 @@ def everything(vspec_binary, make_env, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def folders(everything):
-    return [everything, *sorted(path.parent for path in (ROOT / "specs").glob("*/*.vspec"))]
+    return [everything, *sorted(path.parent for path in (ROOT / "specs").glob("*/[!.]*.vspec"))]
 
 
 def found(folders, pattern):
