@@ -111,7 +111,7 @@ static Run run_of(const Invocation *call, const Loaded *loaded)
         .plan_id = loaded->plan_id,
         .compile = compile_quietly,
         .path = loaded->path,
-        .is_default_path = is_only_spec_here(call->arena, loaded->path),
+        .is_default_path = is_only_spec_here,
         .command = call->command->name,
         .root = path_join(call->arena, path_folder(call->arena, loaded->path), loaded->plan->root),
         .options = {.lane = option_value(call, "lane"),

@@ -253,6 +253,15 @@ const Version *version_parse(Arena *arena, VersionScheme scheme, const char *tex
     return version;
 }
 
+static const char *usual_words[] = {"alpha", "beta", "dev", "pre", "preview", "rc"};
+const Strings version_prerelease_words = {usual_words, COUNT_OF(usual_words), 0};
+
+bool version_is_usual_prerelease(const Version *version)
+{
+    return version->scheme == SCHEME_PEP440 ||
+           strings_contain(&version_prerelease_words, version->pre);
+}
+
 const Version *version_as_prerelease(Arena *arena, const Version *version)
 {
     if (version->stage == VERSION_PRERELEASE)

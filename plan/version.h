@@ -48,6 +48,10 @@ typedef struct {
 const Version *version_parse(Arena *arena, VersionScheme scheme, const char *text, Error *error);
 /* It counts as a prerelease, and keeps its spelling and its place in the order. */
 const Version *version_as_prerelease(Arena *arena, const Version *version);
+/* What projects call their prereleases: beta or rc, and not cuda. */
+extern const Strings version_prerelease_words;
+/* Whether a prerelease has one of them, or its scheme allows no others. */
+bool version_is_usual_prerelease(const Version *version);
 /* Negative, zero or positive. 1.2.3+x ranks just above 1.2.3. Between two schemes, only the numbers
  * and the stage count, and for two prereleases the order that pep440 gives them. */
 int version_compare(const Version *left, const Version *right);

@@ -98,7 +98,7 @@ static bool may_be_released(Arena *arena, const Lookalike *name, const TagReadin
     if (!reading->version_text)
         return true;
     if (!version || !sample_lane_admits(arena, lane, version->text) ||
-        (version->stage == VERSION_PRERELEASE && !sample_is_usual_prerelease(version)))
+        (version->stage == VERSION_PRERELEASE && !version_is_usual_prerelease(version)))
         return false;
     bool is_series = template_facts(&name->rule->tag) == FACT_VERSION && version->release.count < 3;
     return !is_series || (lane->triggers.count == 1 && lane_trigger(lane, TRIGGER_TAG));

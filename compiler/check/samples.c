@@ -193,16 +193,6 @@ static void add_version(Arena *arena, VersionSamples *versions, VersionSample sa
         VEC_PUSH(arena, versions, sample);
 }
 
-static const char *const prerelease_words[] = {"alpha", "beta", "dev", "pre", "preview", "rc"};
-
-bool sample_is_usual_prerelease(const Version *version)
-{
-    for (size_t i = 0; i < COUNT_OF(prerelease_words); i++)
-        if (text_equal(version->pre, prerelease_words[i]))
-            return true;
-    return version->scheme == SCHEME_PEP440; /* it has no others */
-}
-
 /* A variant named `beta` gives 1.2.3 the tag that the version 1.2.3-beta has. */
 static void add_variant_versions(const Compiler *compiler, Arena *arena, const Lane *lane,
                                  VersionSamples *versions)
@@ -211,8 +201,7 @@ static void add_variant_versions(const Compiler *compiler, Arena *arena, const L
     size_t most = versions->count + CASES_LIMIT;
     for (size_t i = 0; i < variants->count && versions->count < most; i++) {
         const char *name = variants->items[i]->name;
-        for (size_t j = 0; j < COUNT_OF(prerelease_words); j++) {
-            const char *word = prerelease_words[j];
+        FOR_EACH (const char *word, version_prerelease_words) {
             const char *rest = text_starts_with(name, word) ? name + strlen(word) : NULL;
             if (!rest || rest[strspn(rest, TEXT_DIGITS ".")])
                 continue;

@@ -20,8 +20,6 @@ Samples samples_of_lane(Compiler *compiler, Arena *arena, const Lane *lane);
 const Version *sample_version(Arena *arena, const Plan *plan, const Lane *lane, VersionStage stage);
 /* False only where git tags are the lane's one source of versions, and none of them spells it. */
 bool sample_lane_admits(Arena *arena, const Lane *lane, const char *version);
-/* Whether a prerelease is named as projects name theirs: beta or rc, and not cuda. */
-bool sample_is_usual_prerelease(const Version *version);
 /* Branches that the trigger admits, chosen so that they tell the condition's cases apart. */
 Strings sample_branches(Compiler *compiler, Arena *arena, const Trigger *push,
                         const Condition *condition);

@@ -1,4 +1,5 @@
 #include "runtime/image/inspect.h"
+#include "runtime/store/vendor.h"
 
 #include <string.h>
 
@@ -197,7 +198,8 @@ bool inspection_is_unread(const Inspection *inspection)
 bool inspection_holds_image(const Inspection *inspection)
 {
     return inspection->damaged ||
-           (inspection->outcome == REPLY_OK && leaves_first_image(&inspection->leaves));
+           (inspection->outcome == REPLY_OK && leaves_first_image(&inspection->leaves) &&
+            !manifest_is_placeholder(inspection->manifest));
 }
 
 Stamps inspection_stamps(const Inspection *inspection)

@@ -45,7 +45,7 @@ const Inspection *inspect(Repository *repository, const char *reference, Inspect
 
 /* Whether it failed for a reason that says nothing of what the registry holds. */
 bool inspection_is_unread(const Inspection *inspection);
-/* Whether it holds an image, be it one with parts missing. */
+/* Whether it holds an image, be it one with parts missing. Prune's placeholder is none. */
 bool inspection_holds_image(const Inspection *inspection);
 /* Those of its first image; zeroed for NULL, and where no config was read. */
 Stamps inspection_stamps(const Inspection *inspection);

@@ -114,12 +114,15 @@ static bool propose(const Catalog *catalog, const char *tag, Table *known, Relea
     return explained;
 }
 
-/* Builds go by their names here, the longer number first. Their stamps have the last word. */
+/* 2.0.0 comes before 2.0, which is then its series tag. Builds go by their names here, the longer
+ * number first. Their stamps have the last word. */
 static int highest_first(const void *left_item, const void *right_item)
 {
     const Release *left = *(Release *const *)left_item;
     const Release *right = *(Release *const *)right_item;
     int order = version_compare(right->version, left->version);
+    if (!order)
+        order = (int)right->version->release.count - (int)left->version->release.count;
     if (!order)
         order = (int)strlen(right->build) - (int)strlen(left->build);
     if (!order)
@@ -426,6 +429,12 @@ bool lane_may_release(const Lane *lane, const Version *version)
                 return true;
     }
     return !restricted;
+}
+
+bool version_has_odd_ending(const Version *version)
+{
+    const char *ending = strchr(version->text, '-');
+    return ending && (!version_is_usual_prerelease(version) || strchr(ending + 1, '-'));
 }
 
 bool tag_names_version(const char *tag, const char *spelled)

@@ -100,6 +100,9 @@ bool release_is_listed_whole(const Catalog *catalog, const Release *release);
 
 /* False where the lane's git tags fix other leading numbers, as `v1.*` does for 2.0.0. */
 bool lane_may_release(const Lane *lane, const Version *version);
+/* Whether it may as well be a shorter version with a variant or a date after it, as 1.0.0-slim and
+ * 1.0.0-20260107 may, and 1.0.0-rc.1 may not. */
+bool version_has_odd_ending(const Version *version);
 /* Whether the version stands in the tag as a whole, and not as part of a longer one. */
 bool tag_names_version(const char *tag, const char *spelled);
 /* NULL when none has that repository and tag. */

@@ -56,7 +56,7 @@ static const Released *read_commit(Catalog *catalog, const Variant *variant, con
         bool present = found && found->outcome != REPLY_ABSENT;
         released->absent &= !present;
         VEC_PUSH(arena, &released->reads,
-                 (PinnedRead){target, target->reference.tag, present ? found : NULL});
+                 (PinnedRead){target, target->reference.tag, present ? found : NULL, NULL});
     }
     if (history->unanswered != unanswered)
         return NULL;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/release/released.h"
+#include "runtime/release/renamed.h"
 #include "runtime/run/git.h"
 
 enum {
@@ -126,6 +127,28 @@ static bool is_in_series(const Release *release, const Release *head)
            release->spelled[strlen(head->spelled)] == '.';
 }
 
+/* Such as v2.0.3-slim for 2.0-slim. */
+static bool shares_build_with_renamed(const Catalog *catalog, const Release *head)
+{
+    const char *tag = release_broadest_tag(head);
+    const char *at = strstr(tag, head->spelled);
+    const char *ending = at ? at + strlen(head->spelled) : "";
+    const char *start = arena_format(catalog->arena, "%s.", head->spelled);
+    const Inspection *sample = release_sample(catalog, head);
+    OddNames names = odd_names(catalog, &(ReleaseQuery){.above = head->version});
+    size_t tried = 0;
+    FOR_EACH (OddName name, names) {
+        if (!text_starts_with(name.numbers->text, start) || !text_ends_with(name.tag, ending))
+            continue;
+        const Inspection *other = history_look(catalog, name.tag, INSPECT_SAMPLE);
+        if (sample && other && samples_share_image(sample, other))
+            return true;
+        if (++tried == PLACES_TRIED_NEARBY)
+            break;
+    }
+    return false;
+}
+
 static bool shares_build_with_series(const Catalog *catalog, const Release *head)
 {
     size_t tried = 0;
@@ -137,7 +160,7 @@ static bool shares_build_with_series(const Catalog *catalog, const Release *head
         if (++tried == PLACES_TRIED_IN_A_LINE)
             break;
     }
-    return false;
+    return shares_build_with_renamed(catalog, head);
 }
 
 /* Such an image was built before it had a version, so only its own lane's tags can mislead: a
@@ -205,13 +228,57 @@ Proof release_proof(const Catalog *catalog, const Release *release)
     return owner == OWNER_OTHER_PROJECT && proof != PROOF_REFUTED ? PROOF_FOREIGN : proof;
 }
 
+static bool has_git_tag(History *history, const Release *release)
+{
+    const Run *run = history->run;
+    TextPairs *tags = table_get(&history->git_answers, "tags");
+    if (!tags) {
+        tags = ARENA_NEW(history->arena, TextPairs);
+        *tags = git_all_tags(history->arena, run->root);
+        table_put(history->arena, &history->git_answers, "tags", tags);
+    }
+    FOR_EACH_REF (const TextPair *tag, *tags)
+        if (git_tag_names(run, release->variant->lane, tag->key, release->version))
+            return true;
+    return false;
+}
+
+/* Whether the project's moving tags show that its images from before vspec inherit that label. */
+static bool moving_tags_have_source(const Catalog *catalog, const Release *release,
+                                    const char *source)
+{
+    Error ignored;
+    const Version *final =
+        version_parse(catalog->arena, release->version->scheme, release->version->core, &ignored);
+    const Variant *own = release->variant;
+    bool found = false;
+    FOR_EACH_REF (const Lane *lane, catalog->plan->lanes) {
+        const Variant *variant =
+            final && lane_has_version(lane) ? lane_variant(lane, own->image, own->name) : NULL;
+        Targets targets = variant ? catalog_targets(catalog, variant, final) : (Targets){0};
+        FOR_EACH_REF (const Target *target, targets) {
+            if (target->kind != TAG_MOVING || !target_follows_version(target))
+                continue;
+            Stamps held =
+                inspection_stamps(history_look(catalog, target->reference.tag, INSPECT_SAMPLE));
+            found |= !held.lane && text_equal(held.source, source);
+        }
+    }
+    return found;
+}
+
 bool release_is_strangers(const Catalog *catalog, const Release *release)
 {
     const Run *run = catalog->run;
     Stamps stamps = release_stamps(catalog, release);
-    if (!stamps.lane ||
-        stamps_owner(&stamps, catalog->plan, release->variant) != OWNER_OTHER_PROJECT)
+    if (stamps_owner(&stamps, catalog->plan, release->variant) != OWNER_OTHER_PROJECT)
         return false;
+    if (!stamps.lane) {
+        size_t unanswered = catalog->history->unanswered;
+        return !moving_tags_have_source(catalog, release, stamps.source) &&
+               (catalog->history->unanswered != unanswered ||
+                !has_git_tag(catalog->history, release));
+    }
     /* An image that is built on one of ours has inherited its commit, and its version too. */
     if (!stamps.revision || (!variant_is_reusable(release->variant) &&
                              proof_of_stamped(catalog, release, &stamps) != PROOF_STAMPED))
@@ -229,12 +296,45 @@ bool release_is_alias(const Catalog *catalog, const Release *release, const Rele
             !(variant_is_reusable(release->variant) && release_stamps(catalog, release).lane));
 }
 
+bool release_is_series_tag(const Catalog *catalog, const Release *release)
+{
+    if (!release->ambiguous)
+        return false;
+    Proof proof = release_proof(catalog, release);
+    return proof > PROOF_REFUTED && proof < PROOF_STAMPED &&
+           shares_build_with_series(catalog, release);
+}
+
 bool release_heads_series(const Catalog *catalog, const Release *release)
 {
     FOR_EACH (const Release *other, catalog->releases)
         if (is_in_series(other, release))
             return true;
     return false;
+}
+
+/* The withdrawn or listed release that an unproven name such as 2.0.0-slim begins with, or NULL. It
+ * is likelier to be a tag of that release, under an earlier rule, than a release of its own. */
+static const Version *likelier_version(const Catalog *catalog, const Release *release)
+{
+    const Version *named = release->version;
+    if (!version_has_odd_ending(named) || release->by_label ||
+        release_stamps(catalog, release).lane)
+        return NULL;
+    Arena *arena = catalog->arena;
+    const char *end = strchr(named->text, '-');
+    if (version_is_usual_prerelease(named))
+        end = strchr(end + 1, '-');
+    for (; end; end = strchr(end + 1, '-')) {
+        Error ignored;
+        const Version *shorter =
+            version_parse(arena, named->scheme,
+                          arena_strndup(arena, named->text, (size_t)(end - named->text)), &ignored);
+        if (shorter && (catalog_named(catalog, shorter).count ||
+                        catalog_says_withdrawn(catalog, release->variant->lane, shorter)))
+            return shorter;
+    }
+    return NULL;
 }
 
 /* Searching */
@@ -286,7 +386,7 @@ static bool is_confirmed(ReleaseSearch *search, const Release *release)
     Proof proof = release_proof(search->catalog, release);
     search->waits |= proof == PROOF_UNREAD;
     return proof >= search->query->least && !release_is_strangers(search->catalog, release) &&
-           !stage_rules_out(search, release) &&
+           !stage_rules_out(search, release) && !likelier_version(search->catalog, release) &&
            !history_is_withdrawn(search->catalog, release->version);
 }
 
@@ -456,13 +556,6 @@ static const Release *find_beside(const Inspection *sample, const Catalog *origi
     return first_beside(sample, origin, &likely, above);
 }
 
-static bool looks_like_series_tag(const Catalog *catalog, const Release *release)
-{
-    return release->ambiguous && release_heads_series(catalog, release) &&
-           release_proof(catalog, release) == PROOF_UNPROVEN &&
-           shares_build_with_series(catalog, release);
-}
-
 /* The highest release or rebuild that shares the image and gives the tag, among the withdrawn ones
  * or among the others. */
 static const Release *find_giver(MovingTag tag, const Inspection *sample, const Catalog *origin,
@@ -483,7 +576,7 @@ static const Release *find_giver(MovingTag tag, const Inspection *sample, const 
             if (withdrawn == (catalog_says_withdrawn(origin, lane, release->version) ||
                               catalog_says_withdrawn(tag.catalog, lane, release->version)) &&
                 catalog_gives(tag.catalog, tag.variant, release->version, tag.name) &&
-                !looks_like_series_tag(origin, release))
+                !release_is_series_tag(origin, release))
                 VEC_PUSH(origin->arena, &givers, release);
         const Release *found =
             first_beside(sample, origin, &givers, highest ? highest->version : NULL);
@@ -525,7 +618,10 @@ Holding holding_of(MovingTag tag, const Inspection *sample, Catalog *origin, con
         holding.beside = find_beside(sample, origin, &origin->releases, pinned_by, near, stamped);
     if (!holding.beside && !holding.version && history->unanswered == unanswered)
         holding.beside = find_beside(sample, origin, &origin->respelled, pinned_by, near, NULL);
-    if (holding.beside)
-        holding.version = holding.beside->version;
+    if (holding.beside) {
+        const Version *likelier = likelier_version(origin, holding.beside);
+        bool withdrawn = likelier && catalog_says_withdrawn(origin, pinned_by->lane, likelier);
+        holding.version = withdrawn ? likelier : holding.beside->version;
+    }
     return holding;
 }

@@ -25,12 +25,15 @@ Proof release_proof(const Catalog *catalog, const Release *release);
 Stamps release_stamps(const Catalog *catalog, const Release *release);
 /* Its version, which only its image can show to be a declared prerelease. */
 const Version *release_version(const Catalog *catalog, const Release *release);
-/* Whether another project's vspec built it. One that has moved stamped its own earlier releases
- * with another source too, but git has their commits. */
+/* Whether it is another project's, by its source label. A project that has moved stamped its own
+ * earlier releases with another source too, but git has their commits. One from before vspec may
+ * have its base's, but then git has its tag, or a moving tag's image has that label too. */
 bool release_is_strangers(const Catalog *catalog, const Release *release);
 /* Whether an unproven name such as 2.0 is just the series tag of another release. `beside`, which
  * may be NULL, is the release that shares its image. */
 bool release_is_alias(const Catalog *catalog, const Release *release, const Release *beside);
+/* Whether such a name is seen to hold the image of a later release of its series, such as 2.0.3. */
+bool release_is_series_tag(const Catalog *catalog, const Release *release);
 /* Whether a name such as 2.0 has a longer version, such as 2.0.3, listed in its series. */
 bool release_heads_series(const Catalog *catalog, const Release *release);
 

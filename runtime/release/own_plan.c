@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/release/released.h"
+#include "runtime/release/renamed.h"
 #include "runtime/run/git.h"
 
 static const Plan *plan_at(History *history, const char *commit)
@@ -36,12 +37,12 @@ const OwnPlan *own_plan_at(History *history, const Stamps *stamps)
 
 /* A tag whose image tells the release's commit. */
 typedef struct {
-    const Catalog *catalog;
+    Catalog *catalog;
     const char *tag;
     Stamps stamps;
 } Witness;
 
-static bool witness_by_rules(const Catalog *catalog, const Lane *lane, const Version *version,
+static bool witness_by_rules(Catalog *catalog, const Lane *lane, const Version *version,
                              Witness *witness)
 {
     FOR_EACH_REF (const Variant *variant, lane->variants) {
@@ -56,8 +57,8 @@ static bool witness_by_rules(const Catalog *catalog, const Lane *lane, const Ver
     return false;
 }
 
-static bool is_witness(const Catalog *catalog, const char *tag, const Lane *lane,
-                       const Version *version, Witness *witness)
+static bool is_witness(Catalog *catalog, const char *tag, const Lane *lane, const Version *version,
+                       Witness *witness)
 {
     Stamps stamps = inspection_stamps(history_look(catalog, tag, INSPECT_SAMPLE));
     *witness = (Witness){catalog, tag, stamps};
@@ -65,7 +66,7 @@ static bool is_witness(const Catalog *catalog, const char *tag, const Lane *lane
            stamps_owner(&stamps, catalog->plan, lane->variants.items) == OWNER_THIS_LANE;
 }
 
-static bool witness_among(const Catalog *catalog, const Strings *tags, const Lane *lane,
+static bool witness_among(Catalog *catalog, const Strings *tags, const Lane *lane,
                           const Version *version, Witness *witness)
 {
     const char *spelled = tag_spelling(catalog->arena, version->text);
@@ -77,7 +78,7 @@ static bool witness_among(const Catalog *catalog, const Strings *tags, const Lan
     return false;
 }
 
-static bool witness_by_name(const Catalog *catalog, const Lane *lane, const Version *version,
+static bool witness_by_name(Catalog *catalog, const Lane *lane, const Version *version,
                             Witness *witness)
 {
     FOR_EACH_REF (const Variant *variant, lane->variants) {
@@ -92,7 +93,7 @@ static bool witness_by_name(const Catalog *catalog, const Lane *lane, const Vers
 
 /* A tag of an earlier template, or one that the listing does not show yet. Today's rules may read
  * the former as something else: 1.0.0-20260107 as a prerelease, or 2026.10.15 as a date. */
-static bool witness_by_search(const Catalog *catalog, const Lane *lane, const Version *version,
+static bool witness_by_search(Catalog *catalog, const Lane *lane, const Version *version,
                               Witness *witness)
 {
     size_t unanswered = catalog->history->unanswered;
@@ -106,10 +107,10 @@ static bool find_witness(History *history, const Lane *lane, const Version *vers
                          Witness *witness)
 {
     size_t unanswered = history->unanswered;
-    FOR_EACH (const Catalog *catalog, history->catalogs)
+    FOR_EACH (Catalog *catalog, history->catalogs)
         if (witness_by_rules(catalog, lane, version, witness) || history->unanswered != unanswered)
             return history->unanswered == unanswered;
-    FOR_EACH (const Catalog *catalog, history->catalogs)
+    FOR_EACH (Catalog *catalog, history->catalogs)
         if (catalog->is_listed && !catalog->error &&
             witness_by_search(catalog, lane, version, witness))
             return true;
@@ -117,10 +118,10 @@ static bool find_witness(History *history, const Lane *lane, const Version *vers
 }
 
 /* A release can be made from a spec that was never committed. */
-static bool gives_tag(const OwnPlan *own, const Witness *witness)
+static bool gives_tag(const OwnPlan *own, const Catalog *catalog, const char *tag)
 {
-    Reference tag = reference_with_tag(&witness->catalog->name, witness->tag);
-    TagReadings readings = tag_reader_read(own->reader, witness->catalog->arena, &tag);
+    Reference reference = reference_with_tag(&catalog->name, tag);
+    TagReadings readings = tag_reader_read(own->reader, catalog->arena, &reference);
     FOR_EACH_REF (const TagReading *reading, readings)
         if (reading->variant->lane == own->lane && reading->rule->kind == TAG_PINNED)
             return true;
@@ -133,7 +134,16 @@ static bool gives_a_listed_tag(const OwnPlan *own, const Witness *witness, const
     const Catalog *catalog = witness->catalog;
     const char *spelled = tag_spelling(catalog->arena, version->text);
     FOR_EACH (const char *tag, catalog->tags)
-        if (tag_names_version(tag, spelled) && gives_tag(own, &(Witness){catalog, .tag = tag}))
+        if (tag_names_version(tag, spelled) && gives_tag(own, catalog, tag))
+            return true;
+    return false;
+}
+
+static bool is_pinned_by_todays_rules(const Catalog *catalog, const Holding *holding)
+{
+    Releases named = catalog_named(catalog, holding->version);
+    FOR_EACH (const Release *release, named)
+        if (text_equal(release_stamps(catalog, release).revision, holding->stamps.revision))
             return true;
     return false;
 }
@@ -145,8 +155,53 @@ bool holding_was_pinned_as(const Catalog *catalog, const Holding *holding, const
         !tag_names_version(tag, tag_spelling(catalog->arena, holding->version->text)))
         return false;
     const OwnPlan *own = own_plan_at(catalog->history, stamps);
-    return own ? gives_tag(own, &(Witness){catalog, tag, *stamps})
-               : !catalog_named(catalog, holding->version).count;
+    return own ? gives_tag(own, catalog, tag) : !is_pinned_by_todays_rules(catalog, holding);
+}
+
+/* A promotion's images bear the stamp of the lane that built them. */
+static const OwnPlan *plan_of_witness(const Witness *witness, const Lane *lane,
+                                      const Version *version)
+{
+    const Stamps *stamps = &witness->stamps;
+    const OwnPlan *own = stamps->lane ? own_plan_in(witness->catalog->history, stamps->revision,
+                                                    lane->from ? lane->name : stamps->lane)
+                                      : NULL;
+    return own && (gives_tag(own, witness->catalog, witness->tag) ||
+                   gives_a_listed_tag(own, witness, version))
+               ? own
+               : NULL;
+}
+
+static bool went_out_whole(Catalog *catalog, const OwnPlan *own, const Version *version)
+{
+    bool whole = true;
+    FOR_EACH_REF (const Variant *variant, own->lane->variants) {
+        const Released *released = released_read(catalog, own, variant, version);
+        whole &= released && (!released->faults.count || (variant->optional && released->absent));
+    }
+    return whole;
+}
+
+/* The version may have been built again under another template. */
+static const OwnPlan *plan_of_latest_build(Witness latest, const Lane *lane, const Version *version)
+{
+    Catalog *catalog = latest.catalog;
+    const OwnPlan *own = plan_of_witness(&latest, lane, version);
+    Strings others = renamed_builds(catalog, version);
+    FOR_EACH (const char *tag, others) {
+        Witness other;
+        const char *doubt = NULL;
+        if (!is_witness(catalog, tag, lane, version, &other) ||
+            (latest.stamps.lane &&
+             build_order(catalog->history, &other.stamps, &latest.stamps, &doubt) != BUILD_LATER))
+            continue;
+        const OwnPlan *theirs = plan_of_witness(&other, lane, version);
+        if (theirs && gives_tag(theirs, catalog, tag) && went_out_whole(catalog, theirs, version)) {
+            own = theirs;
+            latest = other;
+        }
+    }
+    return own;
 }
 
 const OwnPlan *own_plan_of(History *history, const Lane *lane, const Version *version)
@@ -158,19 +213,15 @@ const OwnPlan *own_plan_of(History *history, const Lane *lane, const Version *ve
     size_t unanswered = history->unanswered;
     Witness witness;
     bool found = lane->variants.count && find_witness(history, lane, version, &witness);
+    const OwnPlan *own = found && history->unanswered == unanswered
+                             ? plan_of_latest_build(witness, lane, version)
+                             : NULL;
     if (history->unanswered != unanswered)
         return NULL;
-
     known = ARENA_NEW(history->arena, const OwnPlan *);
+    *known = own;
     table_put(history->arena, &history->conclusions, key, known);
-    if (!found || !witness.stamps.lane)
-        return NULL;
-    /* A promotion's images bear the stamp of the lane that built them. */
-    const OwnPlan *own = own_plan_in(history, witness.stamps.revision,
-                                     lane->from ? lane->name : witness.stamps.lane);
-    if (own && (gives_tag(own, &witness) || gives_a_listed_tag(own, &witness, version)))
-        *known = own;
-    return *known;
+    return own;
 }
 
 static bool share_pinned_tag(const Targets *left, const Targets *right)

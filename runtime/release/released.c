@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/image/fit.h"
+#include "runtime/release/renamed.h"
 
 const Variant *variant_pinned_by(const Plan *plan, const Variant *variant)
 {
@@ -73,28 +74,39 @@ static const char *choose_tag(const Released *released, const Release *latest, c
     return target->reference.tag;
 }
 
-static Proof proof_of_tag(const Released *released, const char *tag)
-{
-    const Catalog *catalog = released->catalog;
-    Releases proposed = catalog_read_name(catalog, tag);
-    Proof proof = PROOF_REFUTED;
-    FOR_EACH (const Release *release, proposed)
-        if (release->variant == released->variant && release_is_of(release, released->version))
-            proof = release_is_strangers(catalog, release) ? PROOF_REFUTED
-                                                           : release_proof(catalog, release);
-    return proof;
-}
-
 static const char *describe_stranger(Arena *arena, const Inspection *found)
 {
     Stamps stamps = inspection_stamps(found);
     if (!inspection_holds_image(found))
         return "it holds no image";
+    if (!stamps.lane && stamps.source)
+        return arena_format(
+            arena,
+            "its image has no stamp, and is labelled with the source %s; if that is "
+            "only its base's, give the release a git tag",
+            text_printable(arena, stamps.source, 200));
     const char *said =
         arena_format(arena, "its image is stamped with lane %s, version %s and source %s",
                      stamps.lane ? stamps.lane : "none", stamps.version ? stamps.version : "none",
                      stamps.source ? stamps.source : "none");
     return text_printable(arena, said, 400);
+}
+
+/* Why the tag is not this release, or NULL. */
+static const char *refute(const Released *released, const char *tag, const Inspection *found)
+{
+    const Catalog *catalog = released->catalog;
+    Releases proposed = catalog_read_name(catalog, tag);
+    const Release *own = NULL;
+    FOR_EACH (const Release *release, proposed)
+        if (release->variant == released->variant && release_is_of(release, released->version))
+            own = release;
+    if (!own || release_proof(catalog, own) == PROOF_REFUTED || release_is_strangers(catalog, own))
+        return describe_stranger(catalog->arena, found);
+    /* Releases of their own may share a reused image. */
+    return !inspection_stamps(found).inputs && release_is_series_tag(catalog, own)
+               ? "it holds a later release of that series"
+               : NULL;
 }
 
 static const char *name_of(const Released *released, const char *tag)
@@ -110,13 +122,16 @@ static void read_tag(Released *released, const Target *target, const char *tag)
     const Inspection *found =
         can_ask ? history_look(released->catalog, tag, INSPECT_CONFIGS) : NULL;
     const char *fault = NULL;
+    const char *refutation = NULL;
     if (!found || found->outcome == REPLY_ABSENT) {
         fault = "is missing";
     } else {
         Stamps stamps = inspection_stamps(found);
-        if (proof_of_tag(released, tag) == PROOF_REFUTED)
-            fault = arena_format(arena, "is not release %s of lane %s: %s", released->version->text,
-                                 released->variant->lane->name, describe_stranger(arena, found));
+        const char *reason = refute(released, tag, found);
+        if (reason)
+            fault = refutation =
+                arena_format(arena, "is not release %s of lane %s: %s", released->version->text,
+                             released->variant->lane->name, reason);
         else
             released->is_stamped &= stamps.lane != NULL;
     }
@@ -124,7 +139,7 @@ static void read_tag(Released *released, const Target *target, const char *tag)
         strings_push(arena, &released->faults,
                      arena_format(arena, "%s %s", name_of(released, tag), fault));
     released->absent &= fault != NULL;
-    VEC_PUSH(arena, &released->reads, (PinnedRead){target, tag, fault ? NULL : found});
+    VEC_PUSH(arena, &released->reads, (PinnedRead){target, tag, fault ? NULL : found, refutation});
 }
 
 static bool take_image(Released *released, const PinnedRead *read, const Cell *cell, Error *error)
@@ -328,4 +343,54 @@ ReleasedPart released_part(History *history, const Target *target, const Version
             latest = part;
     }
     return latest;
+}
+
+/* Other builds */
+
+static bool would_pin_alike(const Released *released, const Lane *lane)
+{
+    FOR_EACH_REF (const Variant *variant, lane->variants) {
+        Targets targets = catalog_targets(released->catalog, variant, released->version);
+        FOR_EACH_REF (const PinnedRead *read, released->reads)
+            if (target_follows_version(read->target) &&
+                targets_find(&targets, &read->target->reference))
+                return true;
+    }
+    return false;
+}
+
+/* Of two builds with one name, the release is the one that the pinned tag holds. */
+static bool has_pinned_tags_apart(const Released *released, const Stamps *stamps,
+                                  const Stamps *pinned)
+{
+    const Catalog *catalog = released->catalog;
+    const OwnPlan *own = own_plan_at(catalog->history, stamps);
+    const Lane *lane = own ? own->lane : plan_lane(catalog->run->plan, stamps->lane);
+    if (!would_pin_alike(released, lane ? lane : released->variant->lane))
+        return true;
+    if (text_equal(stamps->revision, pinned->revision))
+        return false;
+    Error ignored;
+    const Catalog *today = history_catalog(catalog->history, &catalog->name, &ignored);
+    Strings others = renamed_builds(today, released->version);
+    FOR_EACH (const char *tag, others) {
+        Stamps theirs = inspection_stamps(history_look(today, tag, INSPECT_SAMPLE));
+        if (theirs.lane && text_equal(theirs.revision, stamps->revision))
+            return true;
+    }
+    return false;
+}
+
+bool released_is_superseded(const ReleasedPart *part, const Holding *holding)
+{
+    const Released *released = part->released;
+    const Stamps *stamps = &holding->stamps;
+    const StagedImage *image =
+        part->cells.count ? staged_image(&released->images, part->cells.items[0]) : NULL;
+    const char *doubt = NULL;
+    return image && stamps->lane && holding->version &&
+           version_compare(holding->version, released->version) == 0 &&
+           build_order(released->catalog->history, stamps, &image->image->stamps, &doubt) ==
+               BUILD_LATER &&
+           has_pinned_tags_apart(released, stamps, &image->image->stamps);
 }

@@ -40,6 +40,7 @@ typedef struct {
     const Target *target;
     const char *tag;
     const Inspection *found; /* NULL when it is missing, or is something else than this release */
+    const char *refutation;  /* why what is there is not this release, or NULL */
 } PinnedRead;
 
 /* The latest build of one version of one variant, in one repository. */
@@ -70,8 +71,23 @@ typedef struct {
  * has one. */
 ReleasedPart released_part(History *history, const Target *target, const Version *version);
 
+/* Whether a moving tag's image is a later build of the part's version, with pinned tags of its own
+ * that the listing lacks or today's rules do not read. */
+bool released_is_superseded(const ReleasedPart *part, const Holding *holding);
+
 /* Fills `images` and `faults` from the reads. */
 void released_take_tags(Released *released);
+
+/* heir.c */
+
+typedef struct {
+    const Version *version; /* NULL for none, and while it waits */
+    const Version *lost;    /* a higher one, whose pinned tags only its missing plan could tell */
+} Heir;
+
+/* The highest release that the query finds, under today's template or an earlier one, and that has
+ * all that the target needs. It is for a tag that goes to a release which nobody has named. */
+Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target);
 
 /* commit_images.c */
 

@@ -123,6 +123,15 @@ static bool check_selection(Run *run, Error *error)
                        run->lane->name, group ? "group, " : "");
 }
 
+bool git_tag_names(const Run *run, const Lane *lane, const char *git_tag, const Version *wanted)
+{
+    Error ignored;
+    const Version *version =
+        version_parse(run->arena, run->plan->versions, lane_version_in(lane, git_tag), &ignored);
+    return version && text_equal(version->text, wanted->text) &&
+           (!lane_has_git_tags(lane) || lane_trigger_for(lane, git_tag));
+}
+
 const Plan *run_plan_at(const Run *run, const char *commit)
 {
     Arena *arena = run->arena;

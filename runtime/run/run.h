@@ -25,14 +25,15 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Plan *plan;
-    const char *plan_id;  /* NULL when the command was given a spec */
-    const char *path;     /* of the spec or plan, as given */
-    bool is_default_path; /* a command without FILE would take the same */
-    const char *root;     /* the repository's root folder */
-    const char *command;  /* its name, which may be that of a kind of job */
+    const char *plan_id; /* NULL when the command was given a spec */
+    const char *path;    /* of the spec or plan, as given */
+    const char *root;    /* the repository's root folder */
+    const char *command; /* its name, which may be that of a kind of job */
     RunOptions options;
     /* Compiles a spec without a word, for a commit that has no plan file. It may be NULL. */
     const Plan *(*compile)(Arena *arena, const char *path, Bytes text);
+    /* Whether a command without FILE would take that one. It may be NULL. */
+    bool (*is_default_path)(Arena *arena, const char *path);
     bool narrows_tasks;   /* --variant and --arch name a step's job, so the command checks them */
     bool is_first_job;    /* it fixes the facts, so they may be missing */
     bool previews;        /* a dry run that leaves notes and hands facts on all the same */
@@ -77,6 +78,8 @@ bool run_need_version(Run *run, Error *error);
 /* Fails unless the git tag that the template names points at the run's commit. An empty template
  * passes. */
 bool run_check_git_tag(const Run *run, const Template *git_tag, Error *error);
+/* Whether the lane would take that version from the git tag. */
+bool git_tag_names(const Run *run, const Lane *lane, const char *git_tag, const Version *wanted);
 
 /* For jobs that use the files: fails in a pipeline when another commit is checked out than the one
  * that the run has fixed. A rebuild first checks that one out, which may change run->root. */
@@ -85,6 +88,8 @@ bool run_check_checkout(Run *run, Error *error);
 /* The start of a command to advise, as shell text: it acts on that lane, and on the same spec and
  * registries as this run. */
 const char *run_advise(const Run *run, const char *verb, const Lane *lane);
+/* The options that narrow it to a variant, with a space before them. */
+const char *run_advise_narrowing(const Run *run, const Variant *variant);
 
 /* The plan as it was committed there, or else the spec; NULL where git has neither. */
 const Plan *run_plan_at(const Run *run, const char *commit);

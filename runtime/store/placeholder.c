@@ -34,6 +34,16 @@ bool vendor_is_placeholder(const char *tag, const char *digest)
     return same;
 }
 
+bool manifest_is_placeholder(const Manifest *manifest)
+{
+    if (manifest->is_index || manifest->config.size != strlen(PLACEHOLDER_CONFIG))
+        return false;
+    Arena scratch = {0};
+    bool same = text_equal(manifest->config.digest, digest_of(&scratch, config_bytes(&scratch)));
+    arena_free(&scratch);
+    return same;
+}
+
 static bool put_manifest(VendorCall *call, const char *tag, const Manifest *manifest, Error *error)
 {
     Reply reply;

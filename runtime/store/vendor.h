@@ -41,6 +41,8 @@ void vendor_untag(Repository *repository, Untag *tags, size_t count);
 
 /* Whether this is the empty image that vendor_untag puts under this tag before deleting both. */
 bool vendor_is_placeholder(const char *tag, const char *digest);
+/* The same for any tag, by what it holds. */
+bool manifest_is_placeholder(const Manifest *manifest);
 
 typedef enum {
     DELETION_ALLOWED,

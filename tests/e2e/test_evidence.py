@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
+from support.evidence import freeze_listing
 from support.images import DOCKER_MANIFEST, OCI_MANIFEST, Image, descriptor, make_image
 from support.proxy import registry_error
 from support.releases import APP, commit_of, outcomes, written_tags
-from support.server import Response
 from support.staging import stage_all
 
 REL = 'tag "{version}"  tag "latest" if version.final'
@@ -47,10 +47,6 @@ def unstamped(app, *tags, **labels):
 
 def audit(app, *args, status=0):
     return app.vspec("audit", app.path, "--json", *args, status=status).json
-
-
-def freeze_listing(app, proxy):
-    proxy.on("GET", "/tags/list", Response(200, {"tags": app.registry.tags(APP)}))
 
 
 # A pinned tag is safe from every lane

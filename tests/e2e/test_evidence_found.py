@@ -4,16 +4,14 @@ import shlex
 
 import pytest
 
-from support.images import make_image
+from support.evidence import OCI, findings, push, release
 from support.releases import APP, commit_of, outcomes
-from support.staging import stage_all
 
 REL = 'tag "{version}"  tag "latest" if version.final'
 SERIES = REL + '  tag "{version.major}.{version.minor}"'
 BRANCHES = 'lane branches { on push {}  tag "{branch}" }'
 PROMOTE = 'lane promote { on manual {}  flag = PROMOTE  from = release  tag "stable" }'
 TWO = "variant debian { default = true }  variant alpine {}"
-OCI = "org.opencontainers.image."
 LINES = f"""
 project app {{}}
 lane release {{ on tag {{ patterns = ["v2.*"] }}  {SERIES} }}
@@ -28,26 +26,6 @@ def app(app):
     app.write = lambda tags=REL, arches="[amd64]", **rest: write(tags, arches, **rest)
     app.write()
     return app
-
-
-def release(app, version, *args, lane="release", repo=None, status=0, labels=None):
-    """With `repo`, from a commit that has the plan."""
-    if repo:
-        app.vspec("compile")
-    commit = repo.commit() if repo else commit_of(version or lane)
-    facts = [*app.facts(version, commit, lane), *args]
-    stage_all(app.staging, app.vspec.json("tags", *facts), labels=labels)
-    return app.vspec("publish", *facts, "--json", status=status)
-
-
-def push(app, *tags, **labels):
-    app.registry.push(f"{APP}:{tags[0]}", make_image(labels=labels, layers=[tags[0]]))
-    if tags[1:]:
-        app.registry.tag(f"{APP}:{tags[0]}", *tags[1:])
-
-
-def findings(app, *args, status=0):
-    return app.vspec("audit", app.path, "--json", *args, status=status).json["findings"]
 
 
 # Names
@@ -295,19 +273,3 @@ def test_a_series_tag_is_judged_by_what_it_holds_after_a_race(app, proxy):
     pause.release()
     running.wait()
     app.assert_same("2.1", "2.1.3")
-
-
-@pytest.mark.parametrize("stamp", [{}, {"vspec.lane": "stable", "vspec.version": "2026.10.11"}])
-def test_a_release_under_an_earlier_template_is_no_dated_nightly(app, stamp):
-    app.write('tag "v{version}"', more="""
-        lane nightly { on schedule { cron = "0 6 * * *" }  retain { builds = 1 }
-                       tag "{date:%Y.%m.%d}" }""")
-    push(app, "2026.10.11", **stamp,
-         **{OCI + "version": "2026.10.11", OCI + "created": "2026-10-11T00:00:00Z"})
-    for day in (12, 13):
-        push(app, f"2026.10.{day}",
-             **{OCI + "version": "24.04", OCI + "created": f"2026-10-{day}T00:00:00Z"})
-
-    report = app.vspec.json("prune", app.path, "--lane", "nightly", "--force", "--dry-run")
-
-    assert [tag["ref"] for tag in report["deleted"]] == [f"{APP}:2026.10.12"]

@@ -181,7 +181,9 @@ static bool check_tag(Examination *exam, const SurveyedVariant *variant, const E
     if (tag->found)
         return (!is_moving(tag) || check_freshness(exam, tag)) && check_content(exam, tag) &&
                check_platforms(exam, tag) && check_signatures(exam, tag);
-    if (tag->required)
+    if (tag->required && tag->refutation)
+        mend_pinned_tag(add_finding(exam, FINDING_MISSING_TAG, tag, tag->refutation));
+    else if (tag->required)
         mend_tag(exam, tag, add_finding(exam, FINDING_MISSING_TAG, tag, "is missing"));
     else if (is_moving(tag) && !variant->absent)
         strings_push(

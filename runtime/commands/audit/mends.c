@@ -3,13 +3,6 @@
 
 #include "common/buffer.h"
 
-static void add_narrowing(Arena *arena, const Variant *variant, Buffer *command)
-{
-    buffer_format(command, " --image %s", text_shell_word(arena, variant->image));
-    if (*variant->name)
-        buffer_format(command, " --variant %s", text_shell_word(arena, variant->name));
-}
-
 void mend_by_publishing(const MendScope *scope, const Variant *variant, Finding *finding)
 {
     Arena *arena = scope->run->arena;
@@ -25,7 +18,7 @@ void mend_by_publishing(const MendScope *scope, const Variant *variant, Finding 
     if (!lane_follows_releases(lane))
         buffer_format(&command, " --commit %s",
                       scope->commit ? text_shell_word(arena, scope->commit) : "COMMIT");
-    add_narrowing(arena, variant, &command);
+    buffer_format(&command, "%s", run_advise_narrowing(scope->run, variant));
     finding->command = buffer_finish(&command, arena);
 }
 
@@ -64,13 +57,12 @@ void mend_moving_tag(const MendScope *scope, const ExpectedTag *tag, Finding *fi
         return;
     }
     if (newest && version_compare(due->version, newest) == 0 && !due->faults.count) {
-        Buffer command = {0};
-        buffer_format(&command, "%s --to %s", run_advise(scope->run, "rollback", scope->run->lane),
-                      text_shell_word(arena, due->version->text));
-        add_narrowing(arena, tag->target->variant, &command);
         finding->mend = arena_format(arena, "point the moving tags at %s; nothing is withdrawn",
                                      due->version->text);
-        finding->command = buffer_finish(&command, arena);
+        finding->command = arena_format(arena, "%s --to %s%s",
+                                        run_advise(scope->run, "rollback", scope->run->lane),
+                                        text_shell_word(arena, due->version->text),
+                                        run_advise_narrowing(scope->run, tag->target->variant));
         return;
     }
     FOR_EACH_REF (const PinnedRead *read, due->reads) {

@@ -30,7 +30,11 @@ static void note_holding(History *history, const Target *target, Newest *newest)
     bool ours =
         holding.beside || (!holding.stamps.inputs &&
                            stamps_owner(&holding.stamps, plan, target->variant) == OWNER_THIS_LANE);
-    if (!holding.version || !ours || history_is_withdrawn(catalog, holding.version) ||
+    /* Two lanes may share the tag, and the other may have had another name. */
+    const Lane *lane = history->run->lane;
+    bool in_line = !holding.version || text_equal(holding.stamps.lane, lane->name) ||
+                   !holding.stamps.lane || lane_may_release(lane, holding.version);
+    if (!holding.version || !ours || !in_line || history_is_withdrawn(catalog, holding.version) ||
         is_withdrawn_anywhere(history, holding.version))
         return;
     raise_to(&newest->highest, holding.version);

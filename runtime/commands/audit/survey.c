@@ -50,7 +50,7 @@ static SurveyedVariant survey_pinned(Surveyor *surveyor, const OwnPlan *own, con
         FOR_EACH_REF (const PinnedRead *read, released->reads)
             VEC_PUSH(surveyor->arena, &surveyed.tags,
                      (ExpectedTag){catalog, read->target, read->tag, read->target->cells,
-                                   .found = read->found});
+                                   .found = read->found, .refutation = read->refutation});
     }
     surveyed.absent = surveyed.tags.count && !present;
     FOR_EACH_REF (ExpectedTag *tag, surveyed.tags)
@@ -137,7 +137,6 @@ static ReleasedPart find_due(Surveyor *surveyor, const Subject *subject, const E
     return best ? released_part(surveyor->history, target, best) : (ReleasedPart){0};
 }
 
-/* Only where a version can have several builds. Otherwise the pinned tag says what it is. */
 static bool holds_later_build(History *history, const ExpectedTag *tag)
 {
     const Released *due = tag->due.released;
@@ -150,13 +149,8 @@ static bool holds_later_build(History *history, const ExpectedTag *tag)
     const Lane *built_by = plan_lane(plan, holding->stamps.lane);
     bool is_kin =
         built_by && lane_of_releases(plan, built_by) == lane_of_releases(plan, variant->lane);
-    if (!is_kin && stamps_owner(&holding->stamps, plan, variant) != OWNER_THIS_LANE)
-        return true;
-    const PinnedRead *read = due->reads.items;
-    Stamps pinned = inspection_stamps(read->found);
-    const char *doubt = NULL;
-    return !target_follows_version(read->target) &&
-           build_order(history, &holding->stamps, &pinned, &doubt) == BUILD_LATER;
+    return (!is_kin && stamps_owner(&holding->stamps, plan, variant) != OWNER_THIS_LANE) ||
+           released_is_superseded(&tag->due, holding);
 }
 
 static void survey_versioned(Surveyor *surveyor, const Subject *subject, ExpectedTag *tag)

@@ -13,6 +13,7 @@ typedef struct {
     const char *name;
     CellList cells;               /* that it should have images for */
     const Inspection *found;      /* NULL when it is missing */
+    const char *refutation;       /* why what is there counts as missing, or NULL */
     const Wholeness *content;     /* where it was found, and read to the end */
     const Signatures *signatures; /* then, if it should be signed */
     bool required;                /* it may not be missing */

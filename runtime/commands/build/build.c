@@ -428,10 +428,8 @@ bool build_run(Run *run, const BuildOptions *options, BuildResults *results, Err
         return FAIL(error, "lane %s builds nothing; it promotes the images of lane %s",
                     run->lane->name, run->lane->from);
     if (run->lane->rebuild && !run->in_pipeline && !run->options.dry_run)
-        return FAIL(
-            error,
-            "lane %s builds a release's commit, not this checkout; use `vspec run --lane %s`",
-            run->lane->name, text_shell_word(run->arena, run->lane->name));
+        return FAIL(error, "lane %s builds a release's commit, not this checkout; use `%s`",
+                    run->lane->name, run_advise(run, "run", run->lane));
     if (!run->facts.commit)
         return FAIL(error, "every image is stamped with its commit, which is not known: build in a "
                            "git checkout, or give --commit");

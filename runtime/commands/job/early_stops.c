@@ -5,15 +5,6 @@
 #include "runtime/release/history.h"
 #include "runtime/run/git.h"
 
-bool git_tag_names(const Run *run, const Lane *lane, const char *git_tag, const Version *wanted)
-{
-    Error ignored;
-    const Version *version =
-        version_parse(run->arena, run->plan->versions, lane_version_in(lane, git_tag), &ignored);
-    return version && text_equal(version->text, wanted->text) &&
-           (!lane_has_git_tags(lane) || lane_trigger_for(lane, git_tag));
-}
-
 bool check_typed_version(const Run *run, const char **warning, Error *error)
 {
     const Lane *lane = run->lane;

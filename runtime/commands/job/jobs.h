@@ -19,8 +19,6 @@ bool rebuild_choose(Run *run, bool forced, const char **warning, Error *error);
 /* Its early stops. A typed version fails where its git tag is on another commit, and `warning` is
  * set where it has none. */
 bool check_typed_version(const Run *run, const char **warning, Error *error);
-/* Whether the lane would take that version from the git tag. */
-bool git_tag_names(const Run *run, const Lane *lane, const char *git_tag, const Version *wanted);
 /* Fails where the version is withdrawn, or a pinned tag is out from another commit. */
 bool check_release_is_free(const Run *run, const Outputs *outputs, Error *error);
 

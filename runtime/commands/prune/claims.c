@@ -5,10 +5,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
-#include "runtime/release/catalog.h"
 #include "runtime/release/marks.h"
-
-#define TAG_SEPARATORS "._-"
 
 enum {
     SHORTEST_HASH = 7,
@@ -266,6 +263,7 @@ bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim)
         claim->inputs = arena_strdup(judge->arena, own->inputs);
         claim->version = arena_strdup(judge->arena, own->version_text);
         claim->bare = is_bare(&scratch, tag->tag, own);
+        claim->like_release = reading_is_like_release(judge, own);
         claim->open = tag_reading_is_open(own) || own->inputs;
         claim->reusable = variant_is_reusable(own->variant);
         claim->disputed |= staging_rival(judge, &scratch, tag, own, NULL) != NULL;
@@ -333,29 +331,6 @@ static const char *doubt_of_owner(const ClaimJudge *judge, Arena *scratch, const
     return NULL;
 }
 
-/* A release from under an earlier template may be named like one of this lane's builds, as
- * 2026.10.14 is. Unless a lane of today's spec has stamped it, only its version tells. */
-static const char *doubt_of_release(const ClaimJudge *judge, Arena *scratch, const char *tag,
-                                    const Stamps *stamps)
-{
-    const Plan *plan = judge->plan;
-    if (lane_has_version(judge->lane) || (stamps->lane && plan_lane(plan, stamps->lane)))
-        return NULL;
-    bool has_releases = false;
-    FOR_EACH_REF (const Lane *lane, plan->lanes)
-        has_releases |= lane_has_version(lane);
-    const Version *version = stamps_version(scratch, stamps, plan);
-    Error ignored;
-    if (!version && has_releases && stamps->version)
-        version = version_parse(scratch, plan->versions, stamps->version, &ignored);
-    if (!version || version->release.count < 2)
-        return NULL;
-    const char *spelled = tag_spelling(scratch, stamps->version + (*stamps->version == 'v'));
-    return text_starts_with(tag + (*tag == 'v'), spelled) && tag_names_version(tag, spelled)
-               ? arena_format(judge->arena, "its image is labelled as release %s", version->text)
-               : NULL;
-}
-
 static bool is_ruled_out(const ClaimJudge *judge, Arena *scratch, const TagReading *rival,
                          const TagReading *own, const TagClaim *claim, const Stamps *stamps)
 {
@@ -399,7 +374,7 @@ const char *claim_doubt(const ClaimJudge *judge, const Reference *tag, const Tag
     if (!doubt && claim->disputed)
         doubt = doubt_of_rivals(judge, &scratch, tag, claim, image->stamps);
     if (!doubt && image->stamps)
-        doubt = doubt_of_release(judge, &scratch, tag->tag, image->stamps);
+        doubt = claim_doubt_of_release(judge, tag->tag, claim, image->stamps);
     arena_free(&scratch);
     return doubt;
 }

@@ -7,8 +7,6 @@
 #include "common/table.h"
 #include "plan/ownership.h"
 
-#define SEPARATORS "._-"
-
 enum {
     PIN_FILE_LIMIT = 64 << 20
 };
@@ -44,7 +42,7 @@ static void mention(PinSearch *search, const char *word)
 
 static bool is_separator(char character)
 {
-    return character && strchr(SEPARATORS, character);
+    return character && strchr(TAG_SEPARATORS, character);
 }
 
 /* Prose and shell put separators around a tag: "use TAG.", "_TAG_", "${X:-TAG}". */

@@ -8,6 +8,8 @@
 #include "runtime/run/run.h"
 #include "runtime/store/store.h"
 
+#define TAG_SEPARATORS "._-"
+
 /* One for each digest in a repository. Only what a decision needs is read. */
 typedef struct {
     const char *digest;
@@ -40,8 +42,9 @@ typedef struct {
     bool per_arch;
     bool bare; /* but for its arch it is a number or a short hash, as anybody might name a tag */
     bool open; /* it has free text or an {inputs} hash, so another spec may have written it */
-    bool reusable; /* its image may be older than the run that tagged it */
-    bool disputed; /* another rule matches it too, unless its image shows otherwise */
+    bool like_release; /* it is a dotted date, with no word that a release's tag lacks */
+    bool reusable;     /* its image may be older than the run that tagged it */
+    bool disputed;     /* another rule matches it too, unless its image shows otherwise */
 } TagClaim;
 
 typedef enum {
@@ -123,6 +126,13 @@ bool claim_names_revision(const TagClaim *claim, const Stamps *stamps);
 /* Why a stamped tag with this image is not this lane's for certain; NULL when it is. */
 const char *claim_doubt(const ClaimJudge *judge, const Reference *tag, const TagClaim *claim,
                         const SeenImage *image);
+
+/* release_names.c */
+
+bool reading_is_like_release(const ClaimJudge *judge, const TagReading *reading);
+/* Why the tag may be a release's from under an earlier template, or NULL. */
+const char *claim_doubt_of_release(const ClaimJudge *judge, const char *tag, const TagClaim *claim,
+                                   const Stamps *stamps);
 
 typedef enum {
     READ_NOTHING,

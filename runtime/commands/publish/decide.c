@@ -274,7 +274,26 @@ static void hold_for_newcomer(TagDecider *decider, const TagState *state)
                                             version->text)};
 }
 
-Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, RollbackKind kind)
+/* A rollback is to a version, and so to its latest build, which the listing may not show. */
+static void hold_for_later_build(TagDecider *decider, const TagState *state)
+{
+    if (state_is_current(state))
+        return;
+    Holding holding = state_holding(decider->snapshot, state, false);
+    const Content *wanted = &state->wanted;
+    if (stamps_owner(&holding.stamps, decider->snapshot->plan, state->target->variant) !=
+            OWNER_OTHER_PROJECT &&
+        released_is_superseded(&(ReleasedPart){wanted->released, .cells = wanted->cells}, &holding))
+        decider->decision.rulings[state->position] = (Ruling){
+            .verdict = VERDICT_HELD,
+            .reason = arena_format(decider->arena,
+                                   "it holds a later build of %s than the one that was found; to "
+                                   "move it all the same, give --overwrite",
+                                   wanted->version->text)};
+}
+
+Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, RollbackKind kind,
+                         bool overwrite)
 {
     TagDecider decider = decider_new(snapshot);
     FOR_EACH (const Destination *destination, snapshot->destinations) {
@@ -289,6 +308,8 @@ Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, Ro
             continue;
         guard_pinned(&decider, state, false, false);
         hold_for_newcomer(&decider, state);
+        if (!overwrite)
+            hold_for_later_build(&decider, state);
         if (decider.decision.rulings[state->position].verdict == VERDICT_NONE)
             add_write(&decider, state, state->wanted.manifest);
     }

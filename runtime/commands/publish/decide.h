@@ -43,8 +43,10 @@ typedef enum {
 } RollbackKind;
 
 typedef VEC(const Version *) Versions;
-/* Withdraws these versions, and writes every moving tag that holds something else. */
-Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, RollbackKind kind);
+/* Withdraws these versions, and writes every moving tag that holds something else. One
+ * that holds a later build of the same version takes `overwrite`. */
+Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, RollbackKind kind,
+                         bool overwrite);
 /* Writes just these tags, where they hold something else. */
 Decision decide_repair(const Snapshot *snapshot, const TagStates *states);
 

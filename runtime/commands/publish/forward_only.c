@@ -406,15 +406,18 @@ const Version *state_overtaken_by(const Snapshot *snapshot, const TagState *stat
         return NULL;
     const Catalog *catalog = state->destination->catalog;
     bool withdrawn = marks_say_withdrawn(catalog->marks, version);
-    const Release *release = release_find(
-        catalog, &(ReleaseQuery){.lane = lane_of_releases(catalog->plan, target->variant->lane),
-                                 .above = withdrawn ? NULL : version,
-                                 .claiming = target->reference.tag,
-                                 .whole = true,
-                                 .only_new = !withdrawn,
-                                 .at_a_glance = withdrawn,
-                                 .least = PROOF_STAMPED});
-    if (release)
-        return release->version;
-    return !withdrawn && later_build_has_appeared(snapshot, state) ? version : NULL;
+    ReleaseQuery query = {.lane = lane_of_releases(catalog->plan, target->variant->lane),
+                          .above = version,
+                          .claiming = target->reference.tag,
+                          .only_new = !withdrawn,
+                          .at_a_glance = withdrawn,
+                          .least = PROOF_STAMPED};
+    const Version *heir = heir_find(catalog, query, target).version;
+    if (heir)
+        return heir;
+    if (!withdrawn)
+        return later_build_has_appeared(snapshot, state) ? version : NULL;
+    query.above = NULL;
+    query.below = version;
+    return heir_find(catalog, query, target).version;
 }

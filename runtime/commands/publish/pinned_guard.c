@@ -76,13 +76,14 @@ static const char *pinned_by_stamp(const Snapshot *snapshot, const TagState *sta
                         text_printable(arena, lane, TAG_LENGTH_LIMIT));
 }
 
-static const char *pinned_by_earlier_rule(const Snapshot *snapshot, const TagState *state)
+static const char *pinned_by_earlier_rule(const Snapshot *snapshot, const TagState *state,
+                                          bool overwrite)
 {
     Holding holding = state_holding(snapshot, state, false);
     const Version *own = snapshot->facts->version;
     if (!holding_was_pinned_as(state->destination->catalog, &holding,
                                state->target->reference.tag) ||
-        (own && version_compare(own, holding.version) == 0))
+        (overwrite && own && version_compare(own, holding.version) == 0))
         return NULL;
     return arena_format(snapshot->arena, "it is the pinned tag of %s, by an earlier rule",
                         holding.version->text);
@@ -150,5 +151,5 @@ const char *state_is_pinned_elsewhere(const Snapshot *snapshot, const TagState *
         reason = pinned_by_stamp(snapshot, state);
     if (!reason)
         reason = pinned_by_answer(snapshot, state);
-    return reason ? reason : pinned_by_earlier_rule(snapshot, state);
+    return reason ? reason : pinned_by_earlier_rule(snapshot, state, overwrite);
 }

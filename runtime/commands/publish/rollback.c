@@ -59,23 +59,6 @@ static bool is_left_out(const TagState *state, const ReleasedPart *part)
            (state->target->variant->optional || released->variant->optional);
 }
 
-/* The user has not named this release, so an unproven name that may be a series tag is passed over,
- * and one that may be another lane's build settles nothing. */
-static const Release *find_credible(Catalog *origin, ReleaseQuery query)
-{
-    for (size_t misled = 0; misled < MISLEADING_NAME_LIMIT; misled++) {
-        const Release *release = release_find(origin, &query);
-        if (!release || release_proof(origin, release) == PROOF_STAMPED)
-            return release;
-        if (release->rivalled)
-            return NULL;
-        if (!release->ambiguous || !release_heads_series(origin, release))
-            return release;
-        query.below = release->version;
-    }
-    return NULL;
-}
-
 /* Only pinned tags of its own tell which releases a promotion lane has promoted. NULL without them,
  * and for any other lane. */
 static Catalog *record_of_promotions(const Rollback *rollback, const Target *target)
@@ -85,6 +68,15 @@ static Catalog *record_of_promotions(const Rollback *rollback, const Target *tar
                ? origin_find(rollback->snapshot->history, target->variant, &target->reference,
                              rollback->version, &ignored)
                : NULL;
+}
+
+static const char *describe_lost(const Rollback *rollback, const Version *version)
+{
+    return arena_format(rollback->arena,
+                        "%s is next in line, but its pinned tags follow other rules than today's, "
+                        "and git does not have its plan here; run `git fetch --unshallow`, or "
+                        "choose a release with --to",
+                        version->text);
 }
 
 /* The highest release that claims the tag, below the run's version or above it. An unproven name
@@ -102,18 +94,19 @@ static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, boo
                      (pinned_by == target->variant ||
                       (target->variant->lane->rebuild &&
                        catalog_gives(origin, pinned_by, rollback->version, target->reference.tag)));
-    const Release *earlier =
-        find_credible(origin, (ReleaseQuery){.lane = pinned_by->lane,
-                                             .variant = pinned_by,
-                                             .above = above ? rollback->version : NULL,
-                                             .below = above ? NULL : rollback->version,
-                                             .claiming = own_claim ? target->reference.tag : NULL,
-                                             .whole = true,
-                                             .least = above ? PROOF_STAMPED : PROOF_UNPROVEN});
-    if (!earlier || !catalog_gives(state->destination->catalog, target->variant, earlier->version,
-                                   target->reference.tag))
+    ReleaseQuery query = {.lane = pinned_by->lane,
+                          .variant = pinned_by,
+                          .above = above ? rollback->version : NULL,
+                          .below = above ? NULL : rollback->version,
+                          .claiming = own_claim ? target->reference.tag : NULL,
+                          .least = above ? PROOF_STAMPED : PROOF_UNPROVEN};
+    Heir heir = heir_find(origin, query, target);
+    if (heir.lost && rollback->kind == ROLLBACK_WITHDRAW)
+        return (ReleasedPart){.error = describe_lost(rollback, heir.lost)};
+    if (!heir.version || !catalog_gives(state->destination->catalog, target->variant, heir.version,
+                                        target->reference.tag))
         return (ReleasedPart){0};
-    return released_part(rollback->snapshot->history, target, earlier->version);
+    return released_part(rollback->snapshot->history, target, heir.version);
 }
 
 static const ReleasedPart *aimed_part(const Aim *aim)
@@ -156,7 +149,7 @@ static Aim aim_past_own_version(Rollback *rollback, const TagState *state)
     if (holds_own_version(rollback, state)) {
         if (!state->target->variant->lane->from)
             aim.part = find_claimant(rollback, state, true);
-        if (!aim.part.released)
+        if (!aim.part.released && !aim.part.error)
             aim.part = find_claimant(rollback, state, false);
     }
     aim.stays = !aim.part.released && !aim.part.error;
@@ -243,6 +236,7 @@ static void want(Rollback *rollback, TagState *state, const Aim *aim)
         state->note = arena_format(rollback->arena,
                                    "%s is the next lower release, and may never have been promoted",
                                    released->version->text);
+    state->wanted.released = released;
 }
 
 /* A variant's tags go back together or not at all. One that the release's own plan promised must be
@@ -361,7 +355,8 @@ static bool decide(Rollback *rollback, const Versions *withdrawn, RollbackKind k
 {
     Decision decision;
     do
-        decision = decide_rollback(rollback->snapshot, withdrawn, kind);
+        decision = decide_rollback(rollback->snapshot, withdrawn, kind,
+                                   rollback->kind == ROLLBACK_RESTORE);
     while (rollout_learns(&rollback->rollout));
     return rollout_adopt(&rollback->rollout, decision);
 }

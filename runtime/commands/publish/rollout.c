@@ -186,16 +186,24 @@ static TagStates hand_over_all(Rollout *rollout)
     return handed;
 }
 
-/* Only a stamped release gets its tags back unasked, and only in a lane that builds. */
+/* Only a stamped release gets its tags back unasked, and only in a lane that builds. The rollback
+ * may have moved some since they were written. */
 static const char *describe_tags_left(const Rollout *rollout, const Destination *destination)
 {
     Arena *arena = rollout->snapshot.arena;
     const Version *version = rollout->snapshot.facts->version;
-    Strings left = {0};
+    const Inspection **now = arena_array(arena, rollout->snapshot.states.count, sizeof(*now));
     FOR_EACH (const TagState *state, destination->states)
-        if (state->written && state->target->kind == TAG_MOVING && state_is_current(state) &&
-            state->wanted.version == version)
+        if (state->written && state->target->kind == TAG_MOVING && state->wanted.version == version)
+            now[state->position] = inspect(destination->repository, state->target->reference.tag,
+                                           INSPECT_DIGEST, NULL, NULL);
+    store_wait(rollout->store);
+    Strings left = {0};
+    FOR_EACH (const TagState *state, destination->states) {
+        const Inspection *found = now[state->position];
+        if (found && (found->outcome != REPLY_OK || text_equal(found->digest, state->digest)))
             strings_push(arena, &left, state->target->reference.tag);
+    }
     if (!left.count)
         return "";
     return arena_format(

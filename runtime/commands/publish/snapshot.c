@@ -85,7 +85,7 @@ bool state_want(Arena *arena, TagState *state, const StagedVariant *images, Cell
                 const Version *version, Error *error)
 {
     state->wanted =
-        (Content){images, cells, staged_manifest(arena, images, &cells, error), version};
+        (Content){images, cells, staged_manifest(arena, images, &cells, error), version, NULL};
     return state->wanted.manifest != NULL;
 }
 

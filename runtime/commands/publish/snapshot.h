@@ -21,6 +21,7 @@ typedef struct {
     CellList cells;
     const Manifest *manifest; /* NULL when there is nothing to write */
     const Version *version;   /* NULL in a lane without versions */
+    const Released *released; /* in a rollback, where the images were found */
 } Content;
 
 /* A tag. */

@@ -1,9 +1,9 @@
 /* Which versions a rollback withdraws, and which tags that leaves behind. A name above the target
  * is withdrawn only on its image's word, since it may be a date or another lane's release. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/commands/publish/decide.h"
+#include "runtime/release/renamed.h"
 
 enum {
     PLANS_READ_LIMIT = 20
@@ -136,35 +136,18 @@ static void withdraw_claimants(Withdrawals *withdrawals, const TagState *state,
     }
 }
 
-/* The first numbers in a tag, if there are at least two. */
-static const Version *numbers_in(Arena *arena, const char *tag)
+static void withdraw_renamed(Withdrawals *withdrawals, const TagState *state, const Catalog *origin)
 {
-    const char *start = tag + strcspn(tag, TEXT_DIGITS);
-    size_t length = strspn(start, TEXT_DIGITS ".");
-    Error ignored;
-    const Version *numbers =
-        version_parse(arena, SCHEME_PLAIN, arena_strndup(arena, start, length), &ignored);
-    return numbers && numbers->release.count > 1 ? numbers : NULL;
-}
-
-/* Releases under an earlier template, which no rule reads any more. */
-static void withdraw_strays(Withdrawals *withdrawals, const TagState *state, const Catalog *origin)
-{
-    const Plan *plan = withdrawals->snapshot->plan;
     const Variant *variant = state->target->variant;
-    FOR_EACH (const char *tag, origin->strays) {
-        const Version *numbers = numbers_in(withdrawals->arena, tag);
-        if (!numbers || version_compare(numbers, withdrawals->target) <= 0 ||
-            !is_reached(withdrawals, numbers) || table_get(&withdrawals->texts, numbers->text))
-            continue;
-        Stamps stamps = inspection_stamps(history_look(origin, tag, INSPECT_SAMPLE));
-        const Version *version = stamps_version(withdrawals->arena, &stamps, plan);
-        if (version && !stamps.inputs && version_has_same_numbers(version, numbers) &&
-            stamps_owner(&stamps, plan, variant) == OWNER_THIS_LANE &&
-            !stamps_name_other_spec(&stamps, plan) &&
-            version_compare(version, withdrawals->target) > 0 && is_reached(withdrawals, version) &&
-            catalog_gives(state->destination->catalog, variant, version,
-                          state->target->reference.tag))
+    ReleaseQuery query = {
+        .variant = variant, .above = withdrawals->target, .below = withdrawals->reached};
+    OddNames names = withdrawals->reached ? odd_names(origin, &query) : (OddNames){0};
+    FOR_EACH (OddName name, names) {
+        const Version *version = table_get(&withdrawals->texts, name.numbers->text)
+                                     ? NULL
+                                     : odd_name_version(origin, &query, name);
+        if (version && catalog_gives(state->destination->catalog, variant, version,
+                                     state->target->reference.tag))
             withdraw(withdrawals, version);
     }
 }
@@ -192,7 +175,7 @@ Versions withdrawals_choose(const Snapshot *snapshot)
             continue;
         withdraw_claimants(&withdrawals, state, origin, false);
         withdraw_claimants(&withdrawals, state, origin, true);
-        withdraw_strays(&withdrawals, state, origin);
+        withdraw_renamed(&withdrawals, state, origin);
     }
     if (withdrawals.chosen.count > 1)
         qsort(withdrawals.chosen.items, withdrawals.chosen.count, sizeof(const Version *),
@@ -277,6 +260,24 @@ static void look_in_own_plan(Leftovers *leftovers, const Version *version)
     }
 }
 
+/* Each build of a version may have had a plan of its own. */
+static void look_in_plans_of_builds(Leftovers *leftovers, const Version *version)
+{
+    const Catalog *catalog = leftovers->catalog;
+    Strings tags = renamed_builds(catalog, version);
+    Releases named = catalog_named(catalog, version);
+    Table builds = {0};
+    FOR_EACH (const Release *release, named)
+        if (builds.count < PLANS_READ_LIMIT && table_add(catalog->arena, &builds, release->build))
+            strings_push(catalog->arena, &tags, release_broadest_tag(release));
+    for (size_t i = 0; tags.count > 1 && i < tags.count; i++) {
+        Stamps stamps = inspection_stamps(history_look(catalog, tags.items[i], INSPECT_SAMPLE));
+        const OwnPlan *own = own_plan_at(catalog->history, &stamps);
+        if (own)
+            look_in_plan(leftovers, own->plan, version);
+    }
+}
+
 Strings tags_left_on(const Snapshot *snapshot, const Destination *destination,
                      const Versions *withdrawn)
 {
@@ -299,6 +300,7 @@ Strings tags_left_on(const Snapshot *snapshot, const Destination *destination,
             continue;
         plans_read++;
         look_in_own_plan(&leftovers, version);
+        look_in_plans_of_builds(&leftovers, version);
         look_for_other_answers(&leftovers, version);
     }
     return leftovers.left;

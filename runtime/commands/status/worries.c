@@ -39,17 +39,12 @@ static const char *command_for(const WorryList *list, const char *verb, const La
 /* What was withdrawn from some of the lane's repositories is not to be withdrawn from all. */
 static const char *narrowing(const WorryList *list, const ShownTag *tag)
 {
-    Arena *arena = list->arena;
     const Variant *variant = tag->variant;
     bool everywhere = true;
     FOR_EACH_REF (const ShownTag *other, list->overview->tags)
         everywhere &= other->variant->lane != variant->lane ||
                       shown_tag_sees_withdrawn(other, tag->holding.version);
-    if (everywhere)
-        return "";
-    return arena_format(arena, " --image %s%s%s", text_shell_word(arena, variant->image),
-                        *variant->name ? " --variant " : "",
-                        *variant->name ? text_shell_word(arena, variant->name) : "");
+    return everywhere ? "" : run_advise_narrowing(list->run, variant);
 }
 
 static void check_withdrawn(WorryList *list, const ShownTag *tag)

@@ -62,6 +62,11 @@ class Judge:
             truth.record(tag, new, kind, run.role)
         run.written.append(tag)
 
+    def on_meddling(self, tag):
+        """The same images may now be in other bytes."""
+        for tags, _ in self._finished.values():
+            tags[tag] = PLACEHOLDER
+
     def _mark(self, run, tag, images):
         found = re.fullmatch("vspec-withdrawn-(.*)", tag)
         if not found:
@@ -72,9 +77,12 @@ class Judge:
         named = any((held.build.version == version and self._contends(run, held.build))
                     or (not held.build.is_stamped and found[1] in name)
                     for name, held in self.truth.tags.items())
-        self.require(images and run.command == "rollback" and named
-                     and (not version or version.padded > run.version.padded),
-                     "what is no higher release of the lane was withdrawn", tag)
+        if run.withdraws:
+            self.require(images and version == run.version, "another version was withdrawn", tag)
+        else:
+            self.require(images and run.command == "rollback" and named
+                         and (not version or version.padded > run.version.padded),
+                         "what is no higher release of the lane was withdrawn", tag)
         if version:
             self.truth.withdrawn.add(version)
             run.marked.add(version)
@@ -96,7 +104,7 @@ class Judge:
             return MOVING
         meanings = [run.spec.claims(run.role, (run.build or build).facts).get(tag)]
         if build is not run.build:
-            self.require(run.rival or build.version == run.version,
+            self.require(run.rival or run.withdraws or build.version == run.version,
                          "a tag went onto another run's image without a race", change)
             # A release is judged by its own spec, whose variants and arches can be others.
             meanings.append(build.spec.claims(run.role, build.facts).get(tag)
@@ -119,17 +127,21 @@ class Judge:
             self.require(stance != STAY, "a moving tag went back", f"{change}, though {why}")
             self.require(run.rival or not truth.is_withdrawn(build),
                          "a moving tag went onto a withdrawn release", change)
-        if build is run.build and build in self._finished:
+        # A listing that lags may hide the release that held the tag back the last time.
+        if build is run.build and build in self._finished and all(
+                run.lists(truth.pinned_tags(other)) for other in truth.releases()
+                if other.rank > build.rank):
             tags, withdrawn = self._finished[build]
             self.require(tags.get(tag) != truth.tags.get(tag) or withdrawn != truth.withdrawn,
                          "a rerun of a finished release wrote a tag", change)
         return kind
 
-    @staticmethod
-    def _is_takeover(run, build):
+    def _is_takeover(self, run, build):
         """A person who names a version vouches for the unproven image under its pinned tag."""
+        if run.withdraws:  # What lies below is the way back, be it unproven.
+            return build.origin in (EARLIER, STRANGER) and build.version < run.version
         raced_by_rollback = run.rival and run.rival.command == "rollback"
-        return build.origin in (EARLIER, STRANGER) and build.version and build.version == (
+        return self.truth.may_be_earlier(build) and build.version and build.version == (
             run.rival.version if raced_by_rollback else run.version)
 
     @staticmethod
@@ -162,6 +174,9 @@ class Judge:
             self.require(not (must_fail and run.written) or run.rival,
                          "a refused run wrote tags", run.written)
             return
+        # A mark that the listing lacks is looked for only where a tag would change.
+        if truth.is_withdrawn(build) and run.listing is not None and not run.written:
+            return
         if not self.require(not must_fail, "a run that must be refused succeeded", build):
             return
         claims = build.claims()
@@ -169,7 +184,10 @@ class Judge:
             if claim.kind != MOVING and not (run.rival and tag in run.rival.written):
                 self.require(truth.has(tag, build, claim), "success without its tags", tag)
         if not truth.is_withdrawn(build):
-            self._require_taken(run, build, build.claims(MOVING))
+            # What a rival withdrew may have stood when the run decided.
+            self._require_taken(run, build, build.claims(MOVING), excused=[
+                tag for tag, held in truth.tags.items()
+                if run.rival and held.build.version in run.rival.marked])
         if build.version:
             self._finished[build] = (dict(truth.tags), set(truth.withdrawn))
 
@@ -203,7 +221,8 @@ class Judge:
         if not builds or run.version in truth.withdrawn:
             return None
         build = builds[-1]
-        if build.role != followed(run.role) or build.disowned or not truth.is_whole(build) or (
+        if build.role != followed(run.role) or not truth.is_whole(build) or (
+                build.disowned and build.version not in truth.git_tags) or (
                 len(builds) > 1 and builds[0].origin != VSPEC):
             return None
         if truth.is_named_alike(build, run.spec):
@@ -222,7 +241,6 @@ class Judge:
             build.spec.names_builds or not self.truth.is_named_alike(build, run.spec))
 
     def after_pointing(self, run, target):
-        truth = self.truth
         if target and self._is_out_of_sight(run, target):
             target = None
         if run.result.returncode != 0:
@@ -236,7 +254,10 @@ class Judge:
             if run.command == "rollback":
                 self._require_withdrawn(run, target, claims)
             self._require_taken(run, target, claims)
-        for tag, held in truth.tags.items():
+        self._require_named(run)
+
+    def _require_named(self, run):
+        for tag, held in self.truth.tags.items():
             if held.kind != MOVING or held.build.version not in run.marked:
                 continue
             if held.build.has_plan or tag in run.spec.claims(held.role, held.build.facts):
@@ -257,6 +278,41 @@ class Judge:
                 and set(claims) & set(build.claims(MOVING))
             self.require(truth.is_withdrawn(build) or not (holds or would_retake),
                          "a rollback left a higher release standing", build)
+
+    def after_withdrawal(self, run, before):
+        """`before` has the tags as the run found them."""
+        truth = self.truth
+        for tag in run.written:
+            self.require(tag in before and before[tag].build.version == run.version,
+                         "a withdrawal moved a tag of another version", tag)
+        bad = [build for build in truth.releases(run.role, run.version) if build.origin == VSPEC]
+        if run.result.returncode != 0:
+            sound = bad and all(self._is_in_sight(run, build) and truth.is_whole(build)
+                                for build in truth.releases(run.role))
+            self.require(not (sound and run.undisturbed), "a sound run failed", run.version)
+            return
+        self.require(run.version in truth.withdrawn, "the version was not withdrawn", run.version)
+        claims = run.spec.claims(run.role, Facts(run.version), MOVING)
+        for tag, claim in claims.items():
+            if tag in before and before[tag].build in bad and before[tag].kind == MOVING \
+                    and not self.truth.may_be_namesake(run, before[tag], tag):
+                heir = self._heir(run, tag, claim)
+                holder = truth.holder(tag)
+                self.require(not heir or (holder not in bad and holder.version >= heir.version),
+                             "a tag did not fall to the highest release", f"{tag}: {heir}")
+        self._require_named(run)
+
+    def _is_in_sight(self, run, build):
+        return build.origin == VSPEC and run.lists(self.truth.pinned_tags(build)) and (
+            self.truth.is_named_alike(build, run.spec) or build.has_plan)
+
+    def _heir(self, run, tag, claim):
+        """The highest release that certainly can have the tag."""
+        heirs = [build for build in self.truth.releases(run.role)
+                 if self._is_in_sight(run, build) and self.truth.is_whole(build)
+                 and not self.truth.is_withdrawn(build) and build.claims(MOVING).get(tag) == claim
+                 and tag in run.spec.claims(run.role, build.facts, MOVING)]
+        return heirs[-1] if heirs else None
 
     # Prune
 
@@ -312,9 +368,10 @@ class Judge:
         elif old and not blind and self.require(
                 old.role == NIGHTLY and old.kind == STAMPED,
                 "a tag that the lane did not write was deleted", f"{tag}: {old}"):
-            expired = self._deletable.get(tag) or (
-                run.rival and self._expired(run, certain=False).get(tag))
-            self.require(expired is old.build, "a build that `retain` keeps was deleted",
+            # A rival may have put an older build under the name before prune read it.
+            expired = [self._deletable.get(tag),
+                       run.rival and self._expired(run, certain=False).get(tag)]
+            self.require(old.build in expired, "a build that `retain` keeps was deleted",
                          f"{tag}: {old}")
         if images is None:
             truth.tags.pop(tag, None)
@@ -384,7 +441,7 @@ class Judge:
         audited = [build for build in truth.builds if build.version in versions and build.version]
         if run.version is None:
             self.require(None not in versions and all(
-                any(truth.passes_for_own(build, run) or build.origin in (EARLIER, STRANGER)
+                any(truth.passes_for_own(build, run) or truth.may_be_earlier(build)
                     for build in audited if build.version == version) for version in versions)
                 or self._has_unproven_names(),
                 "audit took for a release what is not the lane's", report["versions"])
@@ -422,7 +479,10 @@ class Judge:
             build.origin == STRANGER and any(held.build is build for held in truth.tags.values()))]
         if not present or any(build.origin not in (VSPEC, EARLIER) or build.disowned
                               for build in present):
-            return finding["kind"] != "missing-tag" or truth.holder(tag) not in present
+            holder = truth.holder(tag)
+            return finding["kind"] != "missing-tag" or holder not in present or (
+                holder.disowned and holder.version not in truth.git_tags
+                and "is not release" in finding["message"])
         # Without its plan, a release can only be held against today's spec.
         misread = any(not build.has_plan and not truth.is_named_alike(build, run.spec)
                       for build in present)

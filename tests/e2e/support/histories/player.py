@@ -68,9 +68,12 @@ class History:
             if self.random.random() < 0.5:
                 self.inherit()
             self.commit()
+            for build in self.truth.releases() if self.random.random() < 0.5 else ():
+                self.tag_in_git(build.version)
             steps = {self.release: 9, self.build_again: 2, self.nightly: 6, self.branch: 2,
-                     self.rerun: 5, self.promote: 3, self.roll_back: 3, self.prune: 3,
-                     self.audit: 5, self.edit_spec: 3, self.intrude: 3, self.meddle: 1}
+                     self.rerun: 5, self.promote: 3, self.roll_back: 3, self.withdraw: 2,
+                     self.prune: 3, self.audit: 5, self.edit_spec: 3, self.intrude: 3,
+                     self.meddle: 1}
             for step in [*self.random.choices(list(steps), steps.values(), k=STEPS),
                          self.prune, self.audit]:
                 self.listings.append(set(self.hub.contents.tags))
@@ -156,9 +159,13 @@ class History:
             version = self.some_version()
             if version not in known and role in (None, self.spec.role_of(version)):
                 commit = self.commit()
-                self.repo.git("tag", f"v{version.spelled(self.spec.scheme)}")
+                self.tag_in_git(version)
                 return self.build(self.spec.role_of(version), commit, version)
         return None
+
+    def tag_in_git(self, version):
+        self.repo.git("tag", "--force", f"v{version.spelled(self.spec.scheme)}")
+        self.truth.git_tags.add(version)
 
     # What others do
 
@@ -227,6 +234,7 @@ class History:
             del self.truth.tags[tag], self.hub.contents.tags[tag]
         else:
             self.push(tag, build, claim.variant, claim.arches, MOVING, build.role)
+        self.judge.on_meddling(tag)
         self.log.append(f"by hand, {tag}: {self.truth.tags.get(tag, 'deleted')}")
 
     def edit_spec(self):
@@ -399,6 +407,20 @@ class History:
         return self.point("rollback", role, version, [
             "rollback", "--lane", self.spec.lane(role), "--to", version.spelled(self.spec.scheme)],
             rivals=[self.release])
+
+    def withdraw(self):
+        """Mostly what a moving tag holds."""
+        role = self.random.choice([role for role in self.spec.roles if role in (RELEASE, LTS)])
+        held = sorted({held.build.version for held in self.truth.tags.values()
+                       if held.kind == MOVING and held.role == role and self.can_name(held.build)})
+        version = self.random.choice(held) if held and self.random.random() < 0.7 \
+            else self.some_target(role)
+        if version:
+            run = Run("rollback", role, self.spec, version=version, withdraws=True)
+            before = dict(self.truth.tags)
+            self.execute(run, ["rollback", "--lane", self.spec.lane(role), "--withdraw",
+                               version.spelled(self.spec.scheme)])
+            self.judge.after_withdrawal(run, before)
 
     def prune(self):
         run = Run("prune", NIGHTLY, self.spec, time=self.now)

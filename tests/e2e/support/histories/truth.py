@@ -90,6 +90,7 @@ class Run:
     spec: Spec
     build: Build = None  # what a publish has staged
     version: object = None  # what a promotion, rollback or audit is asked for
+    withdraws: bool = False  # a rollback that takes back `version` alone
     time: int = 0
     fault: object = None
     listing: set = None  # what a listing that lags shows
@@ -132,6 +133,7 @@ class Truth:
         self.builds = []
         self.tags = {}  # name: Held
         self.withdrawn = set()
+        self.git_tags = set()  # their versions
         self._images = {}  # digest: (build, variant, arch)
 
     def add(self, build):
@@ -178,6 +180,12 @@ class Truth:
         return build.origin == VSPEC and (build.role == followed(run.role)
                                           or build.spec.lane(build.role) not in run.spec.lanes)
 
+    def may_be_earlier(self, build):
+        """Another project's label tells nothing if ours inherited it, or git has the tag."""
+        return build.origin in (EARLIER, STRANGER) or (
+            build.origin == FOREIGN and not build.is_stamped
+            and (build.version in self.git_tags or any(other.disowned for other in self.builds)))
+
     @staticmethod
     def is_named_alike(build, spec):
         """Whether `spec` would give the release the pinned tags that it has."""
@@ -217,14 +225,14 @@ class Truth:
             return STAY if self.is_protected(tag, run.spec) else EITHER, "it is pinned"
         if held and (verdict := self._against_holder(run, build, held)):
             return verdict
-        if held and self._may_be_namesake(run, held, tag):
+        if held and self.may_be_namesake(run, held, tag):
             return EITHER, "it may be a pinned tag"
         if build.version and run.role != PROMOTE and run.command != "rollback":
             if verdict := self._against_higher(run, build, tag, claim):
                 return verdict
         return TAKE, f"it holds {held or 'nothing'}"
 
-    def _may_be_namesake(self, run, held, tag):
+    def may_be_namesake(self, run, held, tag):
         """The series tag 2.1 on the release 2.1: today's rules pin it, or nothing tells more."""
         build = held.build
         if build.version and build.role and tag in run.spec.claims(build.role, build.facts, PINNED):
