@@ -45,8 +45,8 @@ static Release *release_for(Arena *arena, Table *known, const TagReading *readin
                             const Version *version, const char *build)
 {
     bool by_label = version != reading->facts.version;
-    const char *key = arena_format(arena, "%p %d %s %s", (const void *)reading->variant, by_label,
-                                   reading->version_text, build);
+    const char *key =
+        arena_format(arena, "%p %s %s", (const void *)reading->variant, version->text, build);
     Release *release = table_get(known, key);
     if (release)
         return release;
@@ -87,6 +87,29 @@ static bool any_explains(const TagReadings *readings)
     return false;
 }
 
+/* Any one dash may stand for a "+": 1.0.0-rc.1-b7 is also 1.0.0+rc.1-b7, and 1.0.0-rc.1+b7. */
+static Versions versions_read(Arena *arena, const TagReading *reading)
+{
+    Versions versions = {0};
+    if (reading->facts.version)
+        VEC_PUSH(arena, &versions, reading->facts.version);
+    const Version *highest = reading->if_labelled;
+    if (!highest)
+        return versions;
+    VEC_PUSH(arena, &versions, highest);
+    char *trial = arena_strdup(arena, reading->version_text);
+    for (char *dash = trial; (dash = strchr(dash, '-')); *dash++ = '-') {
+        *dash = '+';
+        Error ignored;
+        const Version *other = text_equal(trial, highest->text)
+                                   ? NULL
+                                   : version_parse(arena, highest->scheme, trial, &ignored);
+        if (other && text_equal(other->text, trial))
+            VEC_PUSH(arena, &versions, other);
+    }
+    return versions;
+}
+
 /* False when no rule explains the tag. */
 static bool propose(const Catalog *catalog, const char *tag, Table *known, Releases *releases)
 {
@@ -95,12 +118,12 @@ static bool propose(const Catalog *catalog, const char *tag, Table *known, Relea
     Reference reference = reference_with_tag(&catalog->name, tag);
     TagReadings readings = tag_reader_read(catalog->reader, &scratch, &reference);
     FOR_EACH_REF (const TagReading *reading, readings) {
-        const Version *versions[] = {reading->facts.version, reading->if_labelled};
-        for (size_t i = 0; i < COUNT_OF(versions); i++) {
-            if (!proposes_release(&scratch, catalog, reading) || !versions[i])
-                continue;
+        Versions versions = proposes_release(&scratch, catalog, reading)
+                                ? versions_read(&scratch, reading)
+                                : (Versions){0};
+        FOR_EACH (const Version *version, versions) {
             Release *release =
-                release_for(arena, known, reading, versions[i], build_of(&scratch, reading));
+                release_for(arena, known, reading, version, build_of(&scratch, reading));
             if (!release->tags.count)
                 VEC_PUSH(arena, releases, release);
             VEC_PUSH(arena, &release->tags,
@@ -138,13 +161,18 @@ static void sort_releases(Releases *releases)
         qsort(releases->items, releases->count, sizeof(Release *), highest_first);
 }
 
+const char *tag_respelled(Arena *arena, const char *tag)
+{
+    bool has_v = *tag == 'v';
+    if (!char_is_digit(tag[has_v]) || !strchr(tag, '.'))
+        return NULL;
+    return has_v ? tag + 1 : arena_format(arena, "v%s", tag);
+}
+
 static void propose_respelled(Catalog *catalog, const char *stray)
 {
-    bool has_v = *stray == 'v';
-    if (!char_is_digit(stray[has_v]) || !strchr(stray, '.'))
-        return;
-    Releases proposed =
-        catalog_read_name(catalog, has_v ? stray + 1 : arena_format(catalog->arena, "v%s", stray));
+    const char *other = tag_respelled(catalog->arena, stray);
+    Releases proposed = other ? catalog_read_name(catalog, other) : (Releases){0};
     FOR_EACH (Release *release, proposed) {
         FOR_EACH_REF (PinnedTag *pinned, release->tags)
             pinned->tag = stray;
@@ -331,12 +359,7 @@ bool catalog_has_other_claimant(const Catalog *catalog, const Lane *lane, const 
 
 bool release_is_of(const Release *release, const Version *version)
 {
-    Arena scratch = {0};
-    const char *spelled = tag_spelling(&scratch, version->text);
-    bool is_of = text_equal(spelled, release->spelled) &&
-                 release->by_label == !text_equal(spelled, version->text);
-    arena_free(&scratch);
-    return is_of;
+    return text_equal(release->version->text, version->text);
 }
 
 bool release_claims(const Catalog *catalog, Release *release, const char *tag)
@@ -356,6 +379,14 @@ static bool same_arch(const PinnedTag *pinned, const Target *target)
     if (target->cells.count == 1 && pinned->arch)
         return text_equal(pinned->arch, target->cells.items[0]->arch);
     return !pinned->arch && !target->per_arch;
+}
+
+bool release_has_tag(const Release *release, const char *tag)
+{
+    FOR_EACH_REF (const PinnedTag *pinned, release->tags)
+        if (text_equal(pinned->tag, tag))
+            return true;
+    return false;
 }
 
 const char *release_broadest_tag(const Release *release)
@@ -460,6 +491,11 @@ const Target *targets_find(const Targets *targets, const Reference *reference)
 bool target_is_versioned(const Target *target)
 {
     return target->kind == TAG_PINNED && tag_kind_of(&target->rule->tag) == TAG_PINNED;
+}
+
+bool target_is_series(const Target *target)
+{
+    return target->kind == TAG_MOVING && template_has(&target->rule->tag, PART_MAJOR);
 }
 
 bool target_follows_version(const Target *target)

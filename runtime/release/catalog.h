@@ -30,6 +30,7 @@ typedef struct {
 } Release;
 
 typedef VEC(Release *) Releases;
+typedef VEC(const Version *) Versions;
 
 typedef struct History History;
 
@@ -90,6 +91,7 @@ bool catalog_has_other_claimant(const Catalog *catalog, const Lane *lane, const 
 bool release_is_of(const Release *release, const Version *version);
 /* catalog_surely_gives, remembered. No version claims a tag that names a branch. */
 bool release_claims(const Catalog *catalog, Release *release, const char *tag);
+bool release_has_tag(const Release *release, const char *tag);
 /* Its index, or else one arch's tag. */
 const char *release_broadest_tag(const Release *release);
 /* Its tag that stands for the target, or NULL. */
@@ -105,10 +107,14 @@ bool lane_may_release(const Lane *lane, const Version *version);
 bool version_has_odd_ending(const Version *version);
 /* Whether the version stands in the tag as a whole, and not as part of a longer one. */
 bool tag_names_version(const char *tag, const char *spelled);
+/* A tag that begins with dotted numbers, with a leading "v" more or less; NULL for another. */
+const char *tag_respelled(Arena *arena, const char *tag);
 /* NULL when none has that repository and tag. */
 const Target *targets_find(const Targets *targets, const Reference *reference);
 /* Whether it is pinned and names the whole version, or the git tag. */
 bool target_is_versioned(const Target *target);
+/* Whether it is a moving tag such as 2.0. */
+bool target_is_series(const Target *target);
 /* Whether its name depends on no fact of the run but the version. A moving tag may also spell an
  * answer, which gives a line of releases of its own. */
 bool target_follows_version(const Target *target);

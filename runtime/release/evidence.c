@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/tag_shape.h"
 #include "runtime/release/released.h"
 #include "runtime/release/renamed.h"
 #include "runtime/run/git.h"
@@ -93,7 +94,7 @@ static Proof proof_of_reused(const Catalog *catalog, const Release *release, con
     Releases named = catalog_named(catalog, release->version);
     FOR_EACH (const Release *sibling, named)
         if (sibling->variant->lane == release->variant->lane &&
-            sibling->by_label == release->by_label && !variant_is_reusable(sibling->variant))
+            release_is_of(sibling, release->version) && !variant_is_reusable(sibling->variant))
             return release_proof(catalog, sibling);
     bool own_stamp = text_equal(stamps->lane, release->variant->lane->name) &&
                      text_equal(stamps->version, release->version->text);
@@ -208,7 +209,7 @@ static bool label_picks_other_reading(Arena *arena, const Release *release, cons
                         : NULL;
     bool needs_label = labelled && !text_equal(labelled->text, release->spelled) &&
                        text_equal(tag_spelling(arena, labelled->text), release->spelled);
-    return needs_label != release->by_label;
+    return needs_label ? !release_is_of(release, labelled) : release->by_label;
 }
 
 Proof release_proof(const Catalog *catalog, const Release *release)
@@ -286,6 +287,13 @@ bool release_is_strangers(const Catalog *catalog, const Release *release)
     Error ignored;
     int64_t time;
     return !git_commit_time(run->arena, run->root, stamps.revision, &time, &ignored);
+}
+
+bool release_may_be_a_date(const Catalog *catalog, const Release *release)
+{
+    const char *format;
+    return release->rivalled || (tag_date_at(release->spelled, release->spelled, &format) &&
+                                 !has_git_tag(catalog->history, release));
 }
 
 bool release_is_alias(const Catalog *catalog, const Release *release, const Release *beside)

@@ -29,6 +29,9 @@ const Version *release_version(const Catalog *catalog, const Release *release);
  * earlier releases with another source too, but git has their commits. One from before vspec may
  * have its base's, but then git has its tag, or a moving tag's image has that label too. */
 bool release_is_strangers(const Catalog *catalog, const Release *release);
+/* Whether an unproven name may be another lane's build, by today's rules, or as a date that git
+ * has no tag for. */
+bool release_may_be_a_date(const Catalog *catalog, const Release *release);
 /* Whether an unproven name such as 2.0 is just the series tag of another release. `beside`, which
  * may be NULL, is the release that shares its image. */
 bool release_is_alias(const Catalog *catalog, const Release *release, const Release *beside);

@@ -10,7 +10,7 @@ static const Release *find_credible(const Catalog *origin, ReleaseQuery query)
         const Release *release = release_find(origin, &query);
         if (!release || release_proof(origin, release) == PROOF_STAMPED)
             return release;
-        if (release->rivalled)
+        if (release_may_be_a_date(origin, release))
             return NULL;
         if (!release->ambiguous || !release_heads_series(origin, release))
             return release;

@@ -93,6 +93,16 @@ static bool is_better_build(const Catalog *catalog, const Release *release, cons
     return order == BUILD_LATER;
 }
 
+/* Dates and numbers come in their order, so the latest build is among the first. Commits do not. */
+static void note_uncompared(const Catalog *catalog, const Release *release)
+{
+    if (template_facts(&release->tags.items[0].rule->tag) & FACT_COMMIT)
+        strings_add_once(catalog->arena, &catalog->history->doubts,
+                         arena_format(catalog->arena,
+                                      "%s has more than %d builds, and only so many were compared",
+                                      release->version->text, BUILDS_COMPARED_LIMIT));
+}
+
 const Release *release_latest_build(const Catalog *catalog, const Variant *variant,
                                     const Version *version)
 {
@@ -100,9 +110,12 @@ const Release *release_latest_build(const Catalog *catalog, const Variant *varia
     const Release *best = NULL;
     size_t compared = 0;
     FOR_EACH (const Release *release, named) {
-        if (release->variant != variant || !release_is_of(release, version) ||
-            compared++ >= BUILDS_COMPARED_LIMIT)
+        if (release->variant != variant || !release_is_of(release, version))
             continue;
+        if (compared++ == BUILDS_COMPARED_LIMIT) {
+            note_uncompared(catalog, release);
+            break;
+        }
         if (release_proof(catalog, release) > PROOF_REFUTED &&
             !release_is_strangers(catalog, release) &&
             (!best || is_better_build(catalog, release, best)))

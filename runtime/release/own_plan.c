@@ -139,23 +139,39 @@ static bool gives_a_listed_tag(const OwnPlan *own, const Witness *witness, const
     return false;
 }
 
-static bool is_pinned_by_todays_rules(const Catalog *catalog, const Holding *holding)
+static bool has_other_pinned_tag(const Catalog *catalog, const Stamps *stamps,
+                                 const Version *version, const char *tag)
 {
-    Releases named = catalog_named(catalog, holding->version);
+    Releases named = catalog_named(catalog, version);
     FOR_EACH (const Release *release, named)
-        if (text_equal(release_stamps(catalog, release).revision, holding->stamps.revision))
+        if (!release_has_tag(release, tag) &&
+            text_equal(release_stamps(catalog, release).revision, stamps->revision))
             return true;
     return false;
 }
 
-bool holding_was_pinned_as(const Catalog *catalog, const Holding *holding, const char *tag)
+const Version *stamps_named_by(const Catalog *catalog, const Stamps *stamps, const char *tag)
 {
-    const Stamps *stamps = &holding->stamps;
-    if (!stamps->lane || stamps->inputs || !holding->version ||
-        !tag_names_version(tag, tag_spelling(catalog->arena, holding->version->text)))
+    Arena *arena = catalog->arena;
+    const Version *version = stamps_version(arena, stamps, catalog->run->plan);
+    return version && tag_names_version(tag, tag_spelling(arena, version->text)) ? version : NULL;
+}
+
+bool stamps_were_pinned_as(const Catalog *catalog, const Stamps *stamps, const char *tag)
+{
+    const Version *version = stamps_named_by(catalog, stamps, tag);
+    if (!version)
         return false;
     const OwnPlan *own = own_plan_at(catalog->history, stamps);
-    return own ? gives_tag(own, catalog, tag) : !is_pinned_by_todays_rules(catalog, holding);
+    if (own)
+        return gives_tag(own, catalog, tag);
+    /* In a lane without versions, a Dockerfile may have set the label. So today's rules must agree.
+     */
+    const Lane *lane = plan_lane(catalog->run->plan, stamps->lane);
+    if (lane && !lane_has_version(lane) && !stamps->has_own_version &&
+        !catalog_read_name(catalog, tag).count)
+        return false;
+    return !has_other_pinned_tag(catalog, stamps, version, tag);
 }
 
 /* A promotion's images bear the stamp of the lane that built them. */

@@ -65,7 +65,7 @@ static const char *choose_tag(const Released *released, const Release *latest, c
     Releases named = catalog_named(catalog, released->version);
     FOR_EACH (const Release *other, named) {
         const char *found =
-            other->variant == released->variant && other->by_label == latest->by_label
+            other->variant == released->variant && release_is_of(other, latest->version)
                 ? release_pinned_tag(catalog, other, target)
                 : NULL;
         if (found && release_shares_build(catalog, other, latest))
@@ -103,6 +103,9 @@ static const char *refute(const Released *released, const char *tag, const Inspe
             own = release;
     if (!own || release_proof(catalog, own) == PROOF_REFUTED || release_is_strangers(catalog, own))
         return describe_stranger(catalog->arena, found);
+    if (own->rivalled && !inspection_stamps(found).lane &&
+        renamed_is_out(catalog, released->variant, released->version))
+        return "its image has no stamp, and that release is under an earlier template";
     /* Releases of their own may share a reused image. */
     return !inspection_stamps(found).inputs && release_is_series_tag(catalog, own)
                ? "it holds a later release of that series"

@@ -20,9 +20,11 @@ typedef struct {
 const OwnPlan *own_plan_of(History *history, const Lane *lane, const Version *version);
 /* The same for the run that stamped an image. */
 const OwnPlan *own_plan_at(History *history, const Stamps *stamps);
-/* Whether a tag such as 2.0 is its release's pinned tag under an earlier template: by that
- * release's plan, or else because it has no other. */
-bool holding_was_pinned_as(const Catalog *catalog, const Holding *holding, const char *tag);
+/* The stamped version, if the tag has it in its name. */
+const Version *stamps_named_by(const Catalog *catalog, const Stamps *stamps, const char *tag);
+/* Whether a tag such as 2.0 is the pinned tag of the release that stamped its image, under an
+ * earlier spec: by that release's plan, or else because it has no other. */
+bool stamps_were_pinned_as(const Catalog *catalog, const Stamps *stamps, const char *tag);
 /* What today's variant was in that plan, by its name or else by its pinned tags; or NULL. */
 const Variant *own_plan_variant(const History *history, const OwnPlan *own, const Variant *variant,
                                 const Version *version);

@@ -140,3 +140,15 @@ Strings renamed_builds(const Catalog *catalog, const Version *version)
         strings_push(arena, &tags, names.items[i].tag);
     return tags;
 }
+
+bool renamed_is_out(const Catalog *catalog, const Variant *variant, const Version *version)
+{
+    Strings tags = renamed_builds(catalog, version);
+    bool is_out = false;
+    FOR_EACH (const char *tag, tags) {
+        const Version *stamped =
+            odd_name_version(catalog, &(ReleaseQuery){.variant = variant}, (OddName){tag, version});
+        is_out |= stamped && text_equal(stamped->text, version->text);
+    }
+    return is_out;
+}

@@ -26,5 +26,7 @@ const Version *renamed_find(const Catalog *catalog, const ReleaseQuery *query);
 
 /* The few listed names that may be those of other builds of the version, under such a template. */
 Strings renamed_builds(const Catalog *catalog, const Version *version);
+/* Whether one of those is stamped as that release of the variant's lane. */
+bool renamed_is_out(const Catalog *catalog, const Variant *variant, const Version *version);
 
 #endif

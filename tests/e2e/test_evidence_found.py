@@ -273,3 +273,37 @@ def test_a_series_tag_is_judged_by_what_it_holds_after_a_race(app, proxy):
     pause.release()
     running.wait()
     app.assert_same("2.1", "2.1.3")
+
+
+# Versions and builds
+
+
+def test_a_candidate_with_a_build_part_is_no_final_release(app):
+    app.write(REL + '  tag "next"')
+    release(app, "0.9.0")
+    assert outcomes(release(app, "1.0.0-rc.1+b7").json)["next"] == "moved"
+    assert outcomes(release(app, "1.0.0").json)["latest"] == "moved"
+    assert findings(app) == []
+
+    app.vspec("rollback", app.path, "--withdraw", "1.0.0")
+    app.assert_same("latest", "0.9.0")
+    app.rollback("1.0.0-rc.1+b7")
+    app.assert_same("next", "1.0.0-rc.1-b7")
+
+
+def test_builds_that_are_too_many_to_compare_are_reported(app):
+    app.write('tag "{version}-{commit:7}"  tag "latest"')
+    push(app, *(f"1.0.0-{number:07x}" for number in range(0xa000000, 0xa000000 + 51)))
+
+    assert "1.0.0 has more than 50 builds" in app.rollback("1.0.0").stderr
+
+
+def test_audit_does_not_advise_to_move_an_arch_back_to_its_index(app):
+    app.path.write_text(LINES.replace("[amd64]", "[amd64, arm64]")
+                        .replace('"latest"', '"latest{-arch}"'))
+    release(app, "1.0.0", lane="lts")
+    release(app, "2.0.0")
+    app.registry.tag(f"{APP}:1.0.0", "latest")
+
+    found = findings(app, "--lane", "lts", status=1)
+    assert {(finding["kind"], finding["command"]) for finding in found} == {("arch-mismatch", None)}

@@ -102,6 +102,27 @@ def test_a_withdrawn_publish_names_only_the_tags_that_are_left(app, proxy):
     assert "which has left 1.1 on it" in running.wait(status=1).stderr
 
 
+@pytest.mark.parametrize("earlier", [WITH_V, DATED])
+def test_a_release_under_an_earlier_template_can_be_withdrawn(app, earlier):
+    app.write(earlier)
+    release(app, "1.0.0")
+    app.write()
+    release(app, "1.1.0")
+
+    assert withdraw(app, "1.0.0").json["withdrawn"] == ["1.0.0"]
+    assert "no release 1.0.1" in withdraw(app, "1.0.1", status=1).stderr
+
+
+def test_a_rollback_names_the_tag_of_a_dropped_variant(app):
+    app.write('tag "{version}{-variant}"  tag "latest{-variant}"',
+              image="variant full { default = true }  variant slim {}")
+    release(app, "1.0.0")
+    release(app, "1.1.0")
+    app.write()
+
+    assert "does not move latest-slim" in app.rollback("1.0.0").stderr
+
+
 def test_a_rollback_withdraws_what_reads_as_a_prerelease_today(app):
     release(app, "1.0.0")
     app.write(DATED)
@@ -221,6 +242,34 @@ def test_a_dropped_variant_of_a_withdrawn_release_gets_and_holds_nothing(app):
     withdraw(app, "2.1")
 
     app.assert_same("latest", "1.0")
+
+
+def test_a_withdrawal_falls_to_a_date_only_with_its_git_tag(app, repo):
+    push(app, "2026.10.12")
+    release(app, "2026.10.17", repo=repo)
+
+    assert "does not move latest" in withdraw(app, "2026.10.17").stderr
+    repo.tag("v2026.10.12")
+    withdraw(app, "2026.10.17")
+    app.assert_same("latest", "2026.10.12")
+
+
+def test_an_old_nightly_does_not_stand_in_for_a_renamed_release(app):
+    nightly = 'lane nightly { on schedule { cron = "0 6 * * *" }  tag "{date:%Y.%m.%d}" }'
+    push(app, "2026.10.12")
+    app.write(WITH_V, more=nightly)
+    release(app, "2026.10.12")
+    app.write(more=nightly)
+
+    assert "under an earlier template" in app.rollback("2026.10.12", status=1).stderr
+    app.assert_same("latest", "v2026.10.12")
+
+
+def test_audit_takes_no_unproven_name_with_a_date_for_a_prerelease(app):
+    release(app, "1.0.0")
+    push(app, "1.1.0-20260101")
+
+    assert app.vspec.json("audit", app.path)["versions"] == ["1.0.0"]
 
 
 def test_another_projects_source_label_stands_until_git_has_the_tag(app, repo):

@@ -144,6 +144,18 @@ static bool check_platforms(Examination *exam, const ExpectedTag *tag)
     return !missing.count;
 }
 
+static bool is_ahead(Arena *arena, const ExpectedTag *tag, const Leaf *own, const Leaf *listed)
+{
+    const Catalog *catalog = tag->catalog;
+    const Version *held = tag->holding.version;
+    const Version *indexed = stamps_version(arena, &listed->stamps, catalog->plan);
+    if (held && indexed && version_compare(held, indexed) != 0)
+        return !tag->holds_withdrawn && version_compare(held, indexed) > 0;
+    const char *doubt = NULL;
+    return own->stamps.lane && listed->stamps.lane && !tag->holds_withdrawn &&
+           build_order(catalog->history, &own->stamps, &listed->stamps, &doubt) == BUILD_LATER;
+}
+
 static void check_against_index(Examination *exam, const ExpectedTag *tag, const ExpectedTag *index)
 {
     const Cell *cell = tag->target->cells.items[0];
@@ -154,7 +166,9 @@ static void check_against_index(Examination *exam, const ExpectedTag *tag, const
     const char *message = arena_format(exam->arena, "holds another %s image than its index %s",
                                        cell->platform, index->name);
     Finding *finding = add_finding(exam, FINDING_ARCH_MISMATCH, tag, message);
-    if (is_moving(tag))
+    if (is_moving(tag) && is_ahead(exam->arena, tag, own, listed))
+        finding->mend = "its index is behind it; run the publish that it is from again";
+    else if (is_moving(tag))
         mend_by_retagging(&exam->scope, tag, listed->entry.digest, listed->stamps.lane != NULL,
                           finding);
     else

@@ -94,8 +94,9 @@ static void note_pinned_tags(History *history, const Lane *lane, Newest *newest)
     ReleaseQuery any = {lane, .above = newest->highest,
                         .least = newest->doubted ? PROOF_STAMPED : PROOF_UNPROVEN};
     const Version *higher = highest_of(history, any);
-    /* An unproven name that lay too deep for the glance above. */
-    if (higher && newest->stable && !newest->doubted && higher->stage != VERSION_PRERELEASE) {
+    /* An unproven name that lay too deep for the glance above, or only reads as a prerelease. */
+    if (higher && newest->stable && !newest->doubted &&
+        (higher->stage != VERSION_PRERELEASE || version_has_odd_ending(higher))) {
         any.least = PROOF_STAMPED;
         const Version *stamped = highest_of(history, any);
         if (!stamped || version_compare(stamped, higher) < 0)

@@ -200,7 +200,7 @@ static bool is_pinned_namesake(const ExpectedTag *tag)
              !release_is_alias(tag->catalog, release, tag->holding.beside)))
             return true;
     }
-    return holding_was_pinned_as(tag->catalog, &tag->holding, tag->name);
+    return stamps_were_pinned_as(tag->catalog, &tag->holding.stamps, tag->name);
 }
 
 static void survey_moving(Surveyor *surveyor, const Subject *subject, const Variant *variant,

@@ -223,8 +223,7 @@ static void guard_pinned(TagDecider *decider, const TagState *state, bool overwr
     if (!reason)
         return;
     const Target *target = state->target;
-    bool refused =
-        may_fail && !(target->kind == TAG_MOVING && template_has(&target->rule->tag, PART_MAJOR));
+    bool refused = may_fail && !target_is_series(target);
     decider->decision.rulings[state->position] =
         (Ruling){.verdict = refused ? VERDICT_REFUSED : VERDICT_HELD, .reason = reason};
     if (refused)

@@ -42,7 +42,6 @@ typedef enum {
     ROLLBACK_WITHDRAW,
 } RollbackKind;
 
-typedef VEC(const Version *) Versions;
 /* Withdraws these versions, and writes every moving tag that holds something else. One
  * that holds a later build of the same version takes `overwrite`. */
 Decision decide_rollback(const Snapshot *snapshot, const Versions *withdrawn, RollbackKind kind,
@@ -65,6 +64,9 @@ const Version *state_overtaken_by(const Snapshot *snapshot, const TagState *stat
 
 /* The versions above the run's that claim or hold its moving tags, the highest first. */
 Versions withdrawals_choose(const Snapshot *snapshot);
+
+/* leftovers.c */
+
 /* The moving tags there that the run has not moved, and that may hold one of those versions. */
 Strings tags_left_on(const Snapshot *snapshot, const Destination *destination,
                      const Versions *withdrawn);

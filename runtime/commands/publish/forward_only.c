@@ -190,14 +190,6 @@ static const char *pinned_earlier(const Family *family)
     return NULL;
 }
 
-static bool release_has_tag(const Release *release, const char *tag)
-{
-    FOR_EACH_REF (const PinnedTag *pinned, release->tags)
-        if (text_equal(pinned->tag, tag))
-            return true;
-    return false;
-}
-
 static bool holds_release(const Family *family, const Release *release)
 {
     FOR_EACH (const TagState *state, family->states) {

@@ -11,6 +11,14 @@ static bool is_alias(const Snapshot *snapshot, const TagState *state, const Rele
             release_is_alias(catalog, release, state_holding(snapshot, state, true).beside));
 }
 
+static const char *describe_unproven(const Snapshot *snapshot, const Release *release)
+{
+    return arena_format(snapshot->arena,
+                        "it may be the pinned tag of %s, and its image does not say; if it is not, "
+                        "give --overwrite",
+                        release->version->text);
+}
+
 static const char *pinned_by_version(const Snapshot *snapshot, const TagState *state,
                                      bool overwrite)
 {
@@ -31,12 +39,7 @@ static const char *pinned_by_version(const Snapshot *snapshot, const TagState *s
         if (proof > PROOF_REFUTED && !overwrite && !is_alias(snapshot, state, release))
             unproven = release;
     }
-    if (!unproven)
-        return NULL;
-    return arena_format(snapshot->arena,
-                        "it may be the pinned tag of %s, and its image does not say; if it is not, "
-                        "give --overwrite",
-                        unproven->version->text);
+    return unproven ? describe_unproven(snapshot, unproven) : NULL;
 }
 
 /* A rule may pin a tag that names no version. */
@@ -55,38 +58,70 @@ static bool is_pinned_in_lane(const Snapshot *snapshot, const TagState *state, c
     return pinned;
 }
 
+/* A release may have gone out with its candidate's images. */
+static bool names_version_of(const TagState *state, const Holding *holding)
+{
+    const Catalog *catalog = state->destination->catalog;
+    const char *tag = state->target->reference.tag;
+    const Version *version = holding->version;
+    return version && (stamps_named_by(catalog, &holding->stamps, tag) ||
+                       (!target_is_series(state->target) && tag_names_version(tag, version->core)));
+}
+
 /* Whatever today's templates say, another lane's image under the name of its own version is that
- * release. */
+ * release. A series tag on the image of a lane that is gone is this lane's, under an earlier name.
+ */
 static const char *pinned_by_stamp(const Snapshot *snapshot, const TagState *state)
 {
     Arena *arena = snapshot->arena;
     const Target *target = state->target;
     Holding holding = state_holding(snapshot, state, false);
     const char *lane = holding.stamps.lane;
-    if (!lane || text_equal(lane, target->variant->lane->name) || holding.stamps.inputs)
+    if (!lane || text_equal(lane, target->variant->lane->name) ||
+        (target_is_series(target) && (holding.stamps.inputs || !plan_lane(snapshot->plan, lane))))
         return NULL;
     const Version *own = snapshot->facts->version;
-    bool named =
-        holding.version && template_facts(&target->rule->tag) &&
-        !(own && version_compare(own, holding.version) == 0) &&
-        tag_names_version(target->reference.tag, tag_spelling(arena, holding.version->text));
-    if (!named && !is_pinned_in_lane(snapshot, state, lane))
+    bool named = template_facts(&target->rule->tag) && names_version_of(state, &holding) &&
+                 !(own && version_has_same_numbers(own, holding.version));
+    if (!named && (holding.stamps.inputs || !is_pinned_in_lane(snapshot, state, lane)))
         return NULL;
     return arena_format(arena, "it is a pinned tag of lane %s",
                         text_printable(arena, lane, TAG_LENGTH_LIMIT));
 }
 
+/* `overwrite` gives up the tags of the run's own version, as it does under today's rules. */
 static const char *pinned_by_earlier_rule(const Snapshot *snapshot, const TagState *state,
                                           bool overwrite)
 {
-    Holding holding = state_holding(snapshot, state, false);
+    const Catalog *catalog = state->destination->catalog;
+    const Target *target = state->target;
+    Stamps stamps = inspection_stamps(state_sample(state));
+    const Version *version = stamps_named_by(catalog, &stamps, target->reference.tag);
     const Version *own = snapshot->facts->version;
-    if (!holding_was_pinned_as(state->destination->catalog, &holding,
-                               state->target->reference.tag) ||
-        (overwrite && own && version_compare(own, holding.version) == 0))
+    bool is_own = own && version && version_compare(own, version) == 0;
+    if (!version || (is_own && (overwrite || !target_is_series(target))) ||
+        !stamps_were_pinned_as(catalog, &stamps, target->reference.tag))
         return NULL;
     return arena_format(snapshot->arena, "it is the pinned tag of %s, by an earlier rule",
-                        holding.version->text);
+                        version->text);
+}
+
+/* A leading "v" comes and goes. So a name without a stamp may be a release that today's rule would
+ * spell otherwise, unless that spelling is there too. */
+static const char *pinned_when_respelled(const Snapshot *snapshot, const TagState *state)
+{
+    const Catalog *catalog = state->destination->catalog;
+    const char *other = tag_respelled(snapshot->arena, state->target->reference.tag);
+    if (!other || target_is_series(state->target) || catalog_has_tag(catalog, other))
+        return NULL;
+    Releases proposed = catalog_read_name(catalog, other);
+    FOR_EACH (Release *release, proposed) {
+        release->tags.items[0].tag = state->digest;
+        if (!release->ambiguous && release_proof(catalog, release) > PROOF_REFUTED &&
+            !release_stamps(catalog, release).lane)
+            return describe_unproven(snapshot, release);
+    }
+    return NULL;
 }
 
 static bool lane_takes_images_of(const Plan *plan, const Lane *lane, const char *builder)
@@ -105,7 +140,7 @@ static bool may_hold(const Snapshot *snapshot, const TagState *state, const Hold
 {
     if (holding->stamps.inputs)
         return variant_is_reusable(reading->variant) &&
-               !(reading->version_text && template_has(&state->target->rule->tag, PART_MAJOR));
+               !(reading->version_text && target_is_series(state->target));
     return lane_takes_images_of(snapshot->plan, reading->variant->lane, holding->stamps.lane) &&
            (!reading->version_text ||
             (holding->version && text_equal(tag_spelling(snapshot->arena, holding->version->text),
@@ -151,5 +186,7 @@ const char *state_is_pinned_elsewhere(const Snapshot *snapshot, const TagState *
         reason = pinned_by_stamp(snapshot, state);
     if (!reason)
         reason = pinned_by_answer(snapshot, state);
+    if (!reason && !overwrite)
+        reason = pinned_when_respelled(snapshot, state);
     return reason ? reason : pinned_by_earlier_rule(snapshot, state, overwrite);
 }

@@ -5,6 +5,7 @@
 #include "runtime/commands/publish/rollout.h"
 #include "runtime/image/signatures.h"
 #include "runtime/image/whole.h"
+#include "runtime/release/renamed.h"
 #include "runtime/run/pipeline.h"
 
 /* What one moving tag is rolled back to. */
@@ -165,6 +166,13 @@ static bool is_out(const Rollback *rollback)
              catalog_named(origin, rollback->version).count) ||
             (state->target->kind == TAG_MOVING ? holds_own_version(rollback, state)
                                                : state->digest != NULL))
+            return true;
+    }
+    FOR_EACH (const TagState *state, rollback->snapshot->states) {
+        const Catalog *origin = state_origin(rollback->snapshot, state);
+        if (origin && origin->is_listed &&
+            renamed_is_out(origin, variant_pinned_by(origin->plan, state->target->variant),
+                           rollback->version))
             return true;
     }
     return false;

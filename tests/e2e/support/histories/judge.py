@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from support.histories.specs import (FINAL, MOVING, NIGHTLY, PINNED, PROMOTE, STAMPED, Facts,
                                      Version)
-from support.histories.truth import (ARTIFACT, EARLIER, OCI, STAY, STRANGER, TAKE, VSPEC, Build,
-                                     Held, Run, followed)
+from support.histories.truth import (ARTIFACT, EARLIER, FOREIGN, OCI, STAY, STRANGER, TAKE,
+                                     VSPEC, Build, Held, Run, followed)
 
 DAY = 86400
 PLACEHOLDER = Held(Build("prune's placeholder", ARTIFACT, Facts()))
@@ -122,7 +122,8 @@ class Judge:
         if kind == PINNED:
             self.require(blind or tag not in truth.tags or truth.holder(tag) is build,
                          "a release took a name that was in use", change)
-        if kind == MOVING and not blind:
+        # Somebody may have put the same images there in other bytes.
+        if kind == MOVING and not blind and not truth.has(tag, build, new):
             stance, why = truth.stance(run, build, tag, {tag: meanings[0]})
             self.require(stance != STAY, "a moving tag went back", f"{change}, though {why}")
             self.require(run.rival or not truth.is_withdrawn(build),
@@ -147,7 +148,7 @@ class Judge:
     @staticmethod
     def _is_default_by_name(run, new, claim):
         """A stranger's image has no variant but the one that its name gives it."""
-        return new.build.origin == STRANGER and claim.variant == run.spec.default
+        return new.build.origin in (STRANGER, FOREIGN) and claim.variant == run.spec.default
 
     # Publish
 
@@ -165,7 +166,7 @@ class Judge:
             truth.holder(tag).origin != ARTIFACT
             and (truth.holder(tag).origin != VSPEC or truth.tags[tag].role != run.role)
             for tag in taken if tag not in ("nightly", "main"))
-        return must, must or may
+        return must, must or may or bool(parse_version(build.facts.branch.partition("-")[0]))
 
     def after_publish(self, run, refusal):
         truth, build, (must_fail, may_fail) = self.truth, run.build, refusal
