@@ -105,7 +105,8 @@ const char *http_header(const HttpResponse *response, const char *name);
 /* The absolute URL of the Link header's next page; NULL in `url` on the last page. Fails on a
  * header that cannot be read. Check url_same_origin before sending credentials there. */
 bool http_next_page(Arena *arena, const HttpResponse *response, const char **url, Error *error);
-/* The first `errors[].code` of a registry's answer, or NULL. */
+/* The first `errors[].code` of a registry's answer, or NULL. Gateways have such lists too, so it
+ * must be spelled as the distribution API demands: in capitals and underscores. */
 const char *http_error_code(Arena *arena, const HttpResponse *response);
 /* One printable line: the status with the server's own words, or why there was no answer. */
 char *http_describe(Arena *arena, const HttpResponse *response);

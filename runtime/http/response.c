@@ -60,7 +60,7 @@ static const json_t *first_error(const json_t *root)
     return json_array_get(json_object_get(root, "errors"), 0);
 }
 
-const char *http_error_code(Arena *arena, const HttpResponse *response)
+static const char *any_error_code(Arena *arena, const HttpResponse *response)
 {
     if (!response->body.length || http_succeeded(response))
         return NULL;
@@ -69,6 +69,12 @@ const char *http_error_code(Arena *arena, const HttpResponse *response)
     code = code ? text_printable(arena, code, QUOTE_LIMIT) : NULL;
     json_decref(root);
     return code;
+}
+
+const char *http_error_code(Arena *arena, const HttpResponse *response)
+{
+    const char *code = any_error_code(arena, response);
+    return code && *code && text_is_made_of(code, TEXT_UPPER "_") ? code : NULL;
 }
 
 static const char *server_words(Arena *arena, Bytes body)
@@ -106,7 +112,7 @@ char *http_describe(Arena *arena, const HttpResponse *response)
 {
     if (response->failure)
         return text_printable(arena, response->failure, 2 * QUOTE_LIMIT);
-    const char *code = http_error_code(arena, response);
+    const char *code = any_error_code(arena, response);
     /* Hidden before it is cut, or half a secret could show. */
     const char *words = log_redact(arena, server_words(arena, response->body));
     return arena_format(arena, "HTTP %d%s%s%s%s", response->status,

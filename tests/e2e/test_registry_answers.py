@@ -35,6 +35,13 @@ def test_a_pinned_tag_that_a_gateway_hides_stays(app, registry, proxy, listed, t
     assert registry.snapshot() == before
 
 
+@pytest.mark.parametrize("code", ["404", "NotFound", ""])
+def test_a_gateways_own_error_code_is_not_the_registrys(app, proxy, code):
+    app.release("1.0.0")
+    proxy.fail("GET|HEAD", "/manifests/v1.0.0$", 404, code)
+    assert NO_CODE in app.publish("1.0.0", status=1).stderr
+
+
 @pytest.mark.parametrize("times", [2, None], ids=["twice", "always"])
 def test_a_mark_that_a_gateway_hides_counts(app, registry, proxy, times):
     app.release("1.0.0")
