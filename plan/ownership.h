@@ -13,7 +13,7 @@ typedef struct {
     /* What the tag tells: `commit` may be only its first digits, `branch`, `git_tag` and
      * the answers are spelled as in the tag, and `date` is never set. */
     Facts facts;
-    const char *date;   /* as spelled */
+    const char *date;   /* as spelled; several parts are joined by "-" */
     const char *inputs; /* the hash */
     /* {version}, or the version in {git_tag}, as a tag spells it, or NULL. `facts.version` is the
      * version spelled exactly so, if there is one. A tag cannot hold "+", so the text may also

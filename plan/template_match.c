@@ -181,7 +181,7 @@ static bool record(Arena *arena, const TemplatePart *part, const char *text, Tag
     case PART_INPUTS:
         return agree(&reading->inputs, text);
     case PART_DATE:
-        reading->date = reading->date ? reading->date : text;
+        reading->date = reading->date ? arena_format(arena, "%s-%s", reading->date, text) : text;
         return true;
     default:
         return !(fact_table[kind].traits & TRAIT_READ_BACK) ||

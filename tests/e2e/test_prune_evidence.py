@@ -88,6 +88,12 @@ def test_a_short_hash_takes_a_revision_and_a_whole_one_does_not(prune):
     assert prune(whole, tags=["{commit}"])[0] == [commit(1)]
 
 
+def test_each_part_of_a_date_tells_builds_apart(prune):
+    images = {"n-2026.01_01": build(1), "n-2026.01_02": build(2), "n-2026.02_02": build(3)}
+    deleted, _ = prune(images, tags=["n-{date:%Y}.{date:%m}_{date:%d}"])
+    assert deleted == ["n-2026.01_01", "n-2026.01_02"]
+
+
 def test_dates_beside_releases_of_the_same_form(prune):
     images = {"v2025.10.11": build(1, lane="release", **{VERSION: "2025.10.11"}),
               "v2025.10.12": unstamped(2),
