@@ -119,7 +119,17 @@ static void check_image(Staging *staging, const StagedImage *image, const Build 
         add_fault(staging, image, "%s %s", image->origin, fault);
 }
 
-/* A candidate's images may go out as the release, but not one arch of them alone. */
+static const char *built_as(Arena *arena, const StagedImage *image)
+{
+    const char *version = image->image->stamps.version;
+    if (!version)
+        return "without a version";
+    return arena_format(arena, "as version %s",
+                        text_printable(arena, version, VERSION_LENGTH_LIMIT));
+}
+
+/* A candidate's images may go out as the release, but not one arch of them alone. A reused image
+ * has the version of whichever run built it. */
 static void check_versions(Staging *staging, const StagedVariant *staged)
 {
     Arena *arena = staging->work->arena;
@@ -127,22 +137,19 @@ static void check_versions(Staging *staging, const StagedVariant *staged)
     const StagedImage *first = NULL;
     FOR_EACH_REF (const StagedImage *image, staged->images) {
         const Stamps *stamps = image->image ? &image->image->stamps : NULL;
-        if (!wanted || !stamps || !stamps->lane || !stamps->version ||
-            cell_is_reusable(image->cell))
+        if (!stamps || !stamps->lane || cell_is_reusable(image->cell))
             continue;
-        const char *version = text_printable(arena, stamps->version, VERSION_LENGTH_LIMIT);
-        if (!text_equal(version, wanted->text))
+        if (wanted && stamps->version && !text_equal(stamps->version, wanted->text))
             strings_push(arena, &staging->warnings,
                          arena_format(arena, "%s: %s is labelled as version %s, not %s",
-                                      cell_title(arena, image->cell), image->origin, version,
+                                      cell_title(arena, image->cell), image->origin,
+                                      text_printable(arena, stamps->version, VERSION_LENGTH_LIMIT),
                                       wanted->text));
         if (!first)
             first = image;
-        else if (!text_equal(stamps->version, first->image->stamps.version))
-            add_fault(staging, image,
-                      "%s was built as version %s, and %s as %s; build all arches as one version",
-                      image->origin, version, first->origin,
-                      text_printable(arena, first->image->stamps.version, VERSION_LENGTH_LIMIT));
+        else if (!text_equal(built_as(arena, image), built_as(arena, first)))
+            add_fault(staging, image, "%s was built %s, and %s %s; build all arches as one version",
+                      image->origin, built_as(arena, image), first->origin, built_as(arena, first));
     }
 }
 

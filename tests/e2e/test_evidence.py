@@ -314,6 +314,27 @@ def test_the_arches_of_a_variant_agree_on_their_version(app, proxy):
     assert not proxy.writes
 
 
+@pytest.mark.parametrize("arm64, version, said", [
+    ("1.0.0-rc.1", None, "built as version 1.0.0-rc.1"), (None, None, "built without a version"),
+    (None, "1.0.0", "built without a version")])
+def test_arches_agree_where_the_run_or_one_of_them_has_no_version(app, arm64, version, said):
+    app.write('tag "edge"', arches="[amd64, arm64]")
+    commit = commit_of("1.0.0")
+    app.stage(arm64, commit)
+    app.stage("1.0.0", commit, only=lambda entry: entry["platforms"] == ["linux/amd64"])
+    assert said in app.publish(version, commit=commit, status=1).stderr
+
+
+def test_reused_arches_may_come_from_runs_of_other_versions(app, repo):
+    app.path.write_text(f"""lane release {{ on manual {{}}  tag "{{version}}" }}
+        image app {{ arches = [amd64, arm64]  inputs = ["Dockerfile"]  publish = "{APP}"
+                     stage = "stage.test/staging/app:{{inputs}}" }}""")
+    commit = repo.commit({"Dockerfile": "FROM scratch"})
+    app.stage("0.9.0", commit)
+    app.stage("1.0.0", commit, only=lambda entry: entry["platforms"] == ["linux/amd64"])
+    assert outcomes(app.publish("1.0.0", commit=commit).json) == {"1.0.0": "created"}
+
+
 def test_a_candidates_images_may_go_out_as_the_release(app):
     app.release("0.9.0")
     app.stage("1.0.0-rc.1", commit_of("1.0.0"))
