@@ -288,6 +288,13 @@ def test_a_failed_read_deletes_nothing(prune, registry, proxy, method, path, sta
     assert not proxy.writes
 
 
+@pytest.mark.parametrize("path", ["/manifests/sha256", "/blobs/"])
+def test_a_page_in_place_of_content_is_a_failed_read(prune, registry, proxy, path):
+    push_nightlies(registry, 1, 2, 3)
+    proxy.on("GET", path, Response(200, "<html>Sign in</html>"))
+    assert "do not match its digest" in prune(status=1).json["error"]
+
+
 def test_a_tag_that_changes_meanwhile_stays_and_one_that_goes_is_no_fault(prune, registry, proxy):
     push_nightlies(registry, 1, 2, 3)
     proxy.on("HEAD", nightly(1), skip=1, times=1,

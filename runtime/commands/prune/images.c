@@ -61,8 +61,7 @@ static bool is_usable(Reading *reading, const Reply *reply)
     if (reply->outcome == REPLY_OK)
         return true;
     reading->tag->image->is_no_image |= reply->malformed;
-    if (reply->outcome == REPLY_ABSENT || reply->malformed ||
-        (reply->status == 200 && reading->depth == READ_STAMPS))
+    if (reply->outcome == REPLY_ABSENT || reply->malformed)
         log_detail("%s: %s", reading->tag->name, reply->error);
     else
         note_failure(reading, reply);
