@@ -131,6 +131,15 @@ def test_a_build_is_no_older_than_the_commit_that_git_has(prune, tmp_path, env):
     assert deleted == ["n-123456789"] and kept[f"n-{fresh[:9]}"] == "not older than 30 days"
 
 
+def test_a_build_is_no_older_than_the_commit_in_its_label(prune, tmp_path, env):
+    fresh = Repository(tmp_path, env).commit(date=day(40))
+    revisions = [fresh, fresh[:7], "HEAD", commit(1), "a" * 64]
+    images = {f"n-{n}": unstamped(n, {REVISION: label}) for n, label in enumerate(revisions, 1)}
+    deleted, _ = prune(images | {"n-6": build(41)}, "--date", day(46)[:10], retain="days = 30",
+                       tags=["n-{build.number}"])
+    assert deleted == ["n-3", "n-4", "n-5"]
+
+
 @pytest.mark.parametrize("pin", [
     nightly(1)[:12] + "*", f"{APP}:{nightly(1)}", build_index(1).digest,
     f"{APP}@{build_index(1).digest}", build(1, "linux/arm64").digest,

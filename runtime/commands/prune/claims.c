@@ -273,6 +273,11 @@ bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim)
     return claim->moving || claim->variant;
 }
 
+bool revision_is_commit(const char *revision)
+{
+    return revision && strlen(revision) >= SHORTEST_HASH && text_is_made_of(revision, TEXT_HEX);
+}
+
 bool claim_names_revision(const TagClaim *claim, const Stamps *stamps)
 {
     return claim->commit && stamps->revision && strlen(stamps->revision) >= SHORTEST_HASH &&
@@ -293,11 +298,10 @@ static bool has_version_label(Arena *scratch, const Stamps *stamps, const char *
     return label && spelled && text_equal(tag_spelling(scratch, label + (*label == 'v')), spelled);
 }
 
-/* A revision such as "unknown" says nothing, and a reused image has that of an earlier run. */
+/* A reused image has the revision of an earlier run. */
 static const char *contradicted_fact(Arena *scratch, const TagClaim *claim, const Stamps *stamps)
 {
-    if (claim->commit && !claim->reusable && stamps->revision &&
-        strlen(stamps->revision) >= SHORTEST_HASH && text_is_made_of(stamps->revision, TEXT_HEX) &&
+    if (claim->commit && !claim->reusable && revision_is_commit(stamps->revision) &&
         !claim_names_revision(claim, stamps))
         return "commit";
     if (claim->inputs && stamps->inputs && !text_equal(claim->inputs, stamps->inputs))

@@ -118,10 +118,18 @@ static bool read_tags(const ClaimJudge *judge, ImageReader *reader, RepositorySn
            image_reader_read(reader, snapshot, need_moving_manifests, NULL);
 }
 
-static bool lacks_commit_time(const PruneTag *tag)
+/* The commits that its name and its image tell of, unless a time that it has covers them. */
+static Strings undated_commits(Arena *arena, const PruneTag *tag)
 {
-    return prune_tag_competes(tag) && tag->claim.commit && !tag->pushed && tag->image->stamps &&
-           (!tag->image->stamps->lane || !tag->image->stamps->commit_time || tag->claim.reusable);
+    Strings ids = {0};
+    const Stamps *stamps = prune_tag_competes(tag) ? tag->image->stamps : NULL;
+    if (!stamps || tag->pushed || (stamps->lane && stamps->commit_time && !tag->claim.reusable))
+        return ids;
+    if (tag->claim.commit)
+        strings_push(arena, &ids, tag->claim.commit);
+    if (revision_is_commit(stamps->revision) && strlen(stamps->revision) <= COMMIT_DIGITS)
+        strings_add_once(arena, &ids, stamps->revision);
+    return ids;
 }
 
 /* A build whose every layer came from a cache has the time of an earlier one. */
@@ -131,10 +139,11 @@ static void ask_git(const Run *run, RepositorySnapshot *snapshot)
     Strings ids = {0};
     bool lengths[COMMIT_DIGITS + 1] = {false};
     FOR_EACH_REF (const PruneTag *tag, snapshot->tags) {
-        if (!lacks_commit_time(tag))
-            continue;
-        strings_push(&scratch, &ids, tag->claim.commit);
-        lengths[strlen(tag->claim.commit)] = true;
+        Strings own = undated_commits(&scratch, tag);
+        FOR_EACH (const char *id, own) {
+            strings_push(&scratch, &ids, id);
+            lengths[strlen(id)] = true;
+        }
     }
     GitCommits commits = ids.count ? git_commits(&scratch, run->root, &ids) : (GitCommits){0};
     Table by_name = {0};
@@ -144,8 +153,12 @@ static void ask_git(const Run *run, RepositorySnapshot *snapshot)
                 table_put(&scratch, &by_name, arena_format(&scratch, "%.*s", length, commit->id),
                           commit);
     FOR_EACH_REF (PruneTag *tag, snapshot->tags) {
-        const GitCommit *commit = tag->claim.commit ? table_get(&by_name, tag->claim.commit) : NULL;
-        tag->commit_time = commit ? commit->time : 0;
+        Strings own = undated_commits(&scratch, tag);
+        FOR_EACH (const char *id, own) {
+            const GitCommit *commit = table_get(&by_name, id);
+            if (commit && commit->time > tag->commit_time)
+                tag->commit_time = commit->time;
+        }
     }
     arena_free(&scratch);
 }

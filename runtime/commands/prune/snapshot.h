@@ -59,7 +59,7 @@ typedef struct {
     TagClaim claim;
     bool selected;
     int64_t pushed;
-    int64_t commit_time; /* of the commit that it names, where git was asked and has it */
+    int64_t commit_time; /* of the commit in its name or label, if git was asked and has it */
     bool time_withheld;
     SeenImage *image;  /* NULL when it was gone by the time it was read, or was not needed */
     const char *doubt; /* why it may not be this lane's, or NULL */
@@ -121,6 +121,8 @@ ClaimJudge claim_staging_judge(const ClaimJudge *judge);
 
 /* False when none of the lane's moving or stamped rules could have written it. */
 bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim);
+/* A revision label such as "unknown", or none, is no commit. */
+bool revision_is_commit(const char *revision);
 /* Whether the image's revision label is the commit that the tag names. */
 bool claim_names_revision(const TagClaim *claim, const Stamps *stamps);
 /* Why a stamped tag with this image is not this lane's for certain; NULL when it is. */
