@@ -350,6 +350,19 @@ def test_a_gone_branch_goes_with_its_moving_tag(prune, registry, remote):
         gone, "its branch is gone, and it is older than 10 days")
 
 
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_placeholder_of_a_branchs_moving_tag_is_finished(prune, registry, proxy, remote, alone):
+    _, stamped = push_branch(registry, "gone", 1)
+    proxy.fail("DELETE", "/manifests/sha256:(?!0{64})", 403)
+    proxy.fail("PUT", "/manifests/gone$", 403, skip=1)
+    assert "left on a placeholder" in prune(proxy, branch_spec(), lane="branch", status=1)["stderr"]
+    if alone:
+        registry.delete(f"{APP}:{stamped}")
+    report = prune(registry, branch_spec(), lane="branch")
+    assert "interrupted prune" in reasons(report["deleted"])["gone"]
+    assert registry.tags(APP) == []
+
+
 def test_a_branch_whose_name_was_cut_is_known(prune, vspec, registry, remote, tmp_path):
     def push(branch, day):
         listed = vspec.json("tags", "--branch", branch, "--commit", commit(day))["published"]

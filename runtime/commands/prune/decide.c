@@ -275,9 +275,11 @@ static void decide_repository(ExpiryDecider *decider, RepositorySnapshot *reposi
 
 static void judge_alone(PruneTag *tag)
 {
-    if (!tag->claim.variant || !tag->selected || !tag->image)
+    if (!tag->image || (tag->claim.variant && !tag->selected))
         return;
     if (is_placeholder(tag)) {
+        if (!tag->claim.variant) /* a swept branch's moving tag */
+            tag->claim.series = "";
         tag->standing = STANDING_PLACEHOLDER;
         tag->reason = "an interrupted prune left it on a placeholder";
     } else if (tag->doubt) {

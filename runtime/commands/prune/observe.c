@@ -67,7 +67,8 @@ static void claim_tags(const Observation *observation, const ListedTags *listed,
         any_stamped |= tag.claim.variant != NULL;
         VEC_PUSH(run->arena, &snapshot->tags, tag);
     }
-    if (!any_stamped && !run->lane->retain->sweeps_staging)
+    const Retention *retention = run->lane->retain;
+    if (!any_stamped && !retention->sweeps_staging && !retention->sweeps_branches)
         snapshot->tags.count = 0;
 }
 
