@@ -191,6 +191,16 @@ def test_days_and_the_build_behind_a_moving_tag(prune, registry):
     assert names(prune("--date", "2027-01-01"), "kept") == [nightly(9), nightly(2)]
 
 
+@pytest.mark.parametrize("moving", ["nightly", "nightly-arm64"])
+def test_a_moving_tag_that_the_listing_lacks_keeps_its_build(prune, registry, proxy, moving):
+    push_nightlies(registry, 1, 2, 3)
+    proxy.on("GET", "/tags/list", Response(200, {"tags": registry.tags(APP)}))
+    registry.tag(f"{APP}:{nightly(1)}", moving)
+    result = prune(spec=nightly_spec(tags=["nightly-{commit}", "nightly{-arch}"]))
+    assert names(result, "deleted") == [nightly(2)]
+    assert reason(result, nightly(1)) == f"{moving} points at it"
+
+
 BRANCHES = f"""
 project app {{}}
 lane nightly {{

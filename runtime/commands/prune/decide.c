@@ -114,7 +114,8 @@ static int newest_first(const void *left, const void *right)
 /* Any name reads as some branch's. It is one only where it holds a build of that branch. */
 static bool goes_with(const PruneTag *moving, const TaggedBuild *build)
 {
-    if (!build->abandoned || !moving->branch_gone || moving->pin || moving->claim.variant)
+    if (!build->abandoned || !moving->branch_gone || moving->pin || moving->claim.variant ||
+        moving->unlisted)
         return false;
     FOR_EACH (const char *branch, moving->claim.branches)
         if (strings_contain(&build->tags[0]->claim.branches, branch))
@@ -275,7 +276,7 @@ static void decide_repository(ExpiryDecider *decider, RepositorySnapshot *reposi
 
 static void judge_alone(PruneTag *tag)
 {
-    if (!tag->image || (tag->claim.variant && !tag->selected))
+    if (!tag->image || tag->unlisted || (tag->claim.variant && !tag->selected))
         return;
     if (is_placeholder(tag)) {
         if (!tag->claim.variant) /* a swept branch's moving tag */

@@ -42,6 +42,50 @@ static bool add_repositories(const Observation *observation, const Cell *cell,
     return true;
 }
 
+static void add_moving_names(Arena *arena, const Run *run, const Cell *cell, Strings *names)
+{
+    FOR_EACH_REF (const TagRule *rule, cell->tags) {
+        const char *arches[] = {cell->arch, NULL};
+        for (size_t i = 0; rule->kind == TAG_MOVING && i < COUNT_OF(arches); i++) {
+            Error unknown;
+            TemplateScope scope = {.facts = &run->facts, .arch = arches[i]};
+            const char *name = arches[i] || !template_needs_arch(&rule->tag)
+                                   ? template_fill_tag(arena, &rule->tag, &scope, &unknown)
+                                   : NULL;
+            if (name && tag_check(name, &unknown))
+                strings_push(arena, names, name);
+        }
+    }
+}
+
+/* A listing may lag, so the moving tags that this run can spell are asked for by name. */
+static void add_unlisted_tags(const Observation *observation, RepositorySnapshot *snapshot)
+{
+    const Run *run = observation->run;
+    Arena scratch = {0};
+    Table known = {0};
+    FOR_EACH_REF (const PruneTag *tag, snapshot->tags)
+        if (tag->claim.moving)
+            table_add(&scratch, &known, tag->name);
+    Strings names = {0};
+    FOR_EACH_REF (const Variant *variant, observation->judge.lane->variants) {
+        if (run_selects_variant(run, variant))
+            FOR_EACH_REF (const Cell *cell, variant->cells)
+                add_moving_names(&scratch, run, cell, &names);
+    }
+    FOR_EACH (const char *name, names) {
+        Reference reference = reference_with_tag(&snapshot->reference, name);
+        PruneTag tag = {.unlisted = true};
+        if (!table_add(&scratch, &known, name) ||
+            !claim_read(&observation->judge, &reference, &tag.claim) || !tag.claim.moving ||
+            tag.claim.variant)
+            continue;
+        tag.name = arena_strdup(run->arena, name);
+        VEC_PUSH(run->arena, &snapshot->tags, tag);
+    }
+    arena_free(&scratch);
+}
+
 static void claim_tags(const Observation *observation, const ListedTags *listed,
                        ImageReader *reader, RepositorySnapshot *snapshot)
 {
@@ -70,6 +114,8 @@ static void claim_tags(const Observation *observation, const ListedTags *listed,
     const Retention *retention = run->lane->retain;
     if (!any_stamped && !retention->sweeps_staging && !retention->sweeps_branches)
         snapshot->tags.count = 0;
+    if (any_stamped)
+        add_unlisted_tags(observation, snapshot);
 }
 
 static ReadDepth need_digests(const PruneTag *tag, const void *context)

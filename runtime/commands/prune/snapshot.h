@@ -57,6 +57,7 @@ typedef enum {
 typedef struct {
     const char *name;
     TagClaim claim;
+    bool unlisted; /* a moving tag that is asked for by name; it may keep others, and never goes */
     bool selected;
     int64_t pushed;
     int64_t commit_time; /* of the commit in its name or label, if git was asked and has it */
