@@ -115,12 +115,42 @@ bool source_is_within(const char *source, const char *project)
     return within;
 }
 
-/* A spec that sets the label itself may put anything there. */
+/* What the spec gives the source label: "" for nothing, and NULL for a value that varies. */
+static const char *labelled_source(const Variant *variant)
+{
+    FOR_EACH_REF (const Entry *label, variant->cells.items->labels)
+        if (text_equal(label->key, LABEL_SOURCE))
+            return label->value.kind == VALUE_TEXT ? template_constant(&label->value.text) : NULL;
+    return "";
+}
+
+/* The spec's label may be a page of the project, such as the folder of one image. */
+static bool has_labelled_source(const Stamps *stamps, const Variant *variant)
+{
+    const char *label = labelled_source(variant);
+    return label && *label &&
+           (source_is_within(stamps->source, label) || source_is_within(label, stamps->source));
+}
+
+bool stamps_name_own_source(const Stamps *stamps, const Plan *plan, const Variant *variant)
+{
+    return stamps->source && ((plan->source && source_is_within(stamps->source, plan->source)) ||
+                              has_labelled_source(stamps, variant));
+}
+
 static bool names_other_project(const Stamps *stamps, const Plan *plan, const Variant *variant)
 {
-    if (!stamps->source || !plan->source || cell_sets_label(variant->cells.items, LABEL_SOURCE))
+    const char *label = labelled_source(variant);
+    if (!stamps->source || !label || !(plan->source || *label) ||
+        stamps_name_own_source(stamps, plan, variant))
         return false;
-    return !source_is_within(stamps->source, plan->source);
+    /* The lane that built it may label its images otherwise. */
+    const Lane *builder = stamps->lane ? plan_lane(plan, stamps->lane) : NULL;
+    if (builder)
+        FOR_EACH_REF (const Variant *built, builder->variants)
+            if (has_labelled_source(stamps, built))
+                return false;
+    return true;
 }
 
 bool stamps_name_other_spec(const Stamps *stamps, const Plan *plan)

@@ -40,8 +40,9 @@ const Version *stamps_version(Arena *arena, const Stamps *stamps, const Plan *pl
  */
 bool source_is_within(const char *source, const char *project);
 
-/* The specs of a monorepo share their source. But a project may have been renamed, so this counts
- * only where a tag's name says little. */
+/* Whether its source label is the project's `source`, or the fixed text that the spec gives it. */
+bool stamps_name_own_source(const Stamps *stamps, const Plan *plan, const Variant *variant);
+/* By its project's name. That may be a neighbour in a monorepo, or this one before a renaming. */
 bool stamps_name_other_spec(const Stamps *stamps, const Plan *plan);
 
 typedef enum {

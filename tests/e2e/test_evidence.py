@@ -335,6 +335,16 @@ def test_reused_arches_may_come_from_runs_of_other_versions(app, repo):
     assert outcomes(app.publish("1.0.0", commit=commit).json) == {"1.0.0": "created"}
 
 
+def test_a_project_that_has_moved_with_its_source_label_still_rolls_back(app, repo):
+    for version, home in [("1.0.0", "old"), ("1.1.0", "new")]:
+        app.write(image=f'labels {{ "{SOURCE}" = "https://{home}.example/app" }}')
+        commit = repo.commit()
+        app.stage(version, commit)
+        app.publish(version, commit=commit)
+    app.rollback("1.0.0")
+    app.assert_same("latest", "1.0.0")
+
+
 def test_a_candidates_images_may_go_out_as_the_release(app):
     app.release("0.9.0")
     app.stage("1.0.0-rc.1", commit_of("1.0.0"))

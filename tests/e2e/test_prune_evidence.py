@@ -26,13 +26,13 @@ def unstamped(number, labels=None):
 @pytest.fixture
 def prune(vspec, closing, env, tmp_path):
     """Prunes a repository with these tags, pushed a day apart, and gives the reasons by fate."""
-    def run(images, *args, vendor_class=Distribution3, **spec):
+    def run(images, *args, vendor_class=Distribution3, project=f'source = "{OURS}"', **spec):
         vendor = closing(vendor_class())
         for number, (tag, image) in enumerate(images.items(), 1):
             vendor.push(f"{APP}:{tag}", image, EPOCH + number * DAY)
         docker_login(env, vendor, *DockerHub.login)
         (tmp_path / "app.vspec").write_text(
-            nightly_spec(**spec).replace("project app {}", f'project app {{ source = "{OURS}" }}'))
+            nightly_spec(**spec).replace("project app {}", f"project app {{ {project} }}"))
         report = vspec.json("prune", "--lane", "nightly", *args,
                             "--redirect", f"*={vendor.kind}+{vendor.url}")
         deleted, kept = ({each["ref"].rpartition(":")[2]: each["reason"] for each in report[fate]}
@@ -54,8 +54,9 @@ def chart():
     (build(3, **{SOURCE: "https://github.com/acme/application"}), "from another project"),
     (unstamped(3, {SOURCE: "https://github.com/other/app"}), "from another project"),
     (unstamped(3, {REVISION: commit(9)}), "labelled with another commit"),
+    (build(3, **{"vspec.project": "other"}), "stamped by project other"),
     (chart(), "holds no image"),
-], ids=["lane", "stamped-project", "project", "commit", "chart"])
+], ids=["lane", "stamped-project", "project", "commit", "project-name", "chart"])
 def test_an_image_of_others_stays_and_takes_no_place(prune, vendor_class, image, reason):
     images = {nightly(0): image, nightly(1): build(1), nightly(2): build(2), nightly(3): image}
     deleted, kept = prune(images, vendor_class=vendor_class)
@@ -66,10 +67,25 @@ def test_an_image_of_others_stays_and_takes_no_place(prune, vendor_class, image,
 @pytest.mark.parametrize("image", [
     unstamped(1), unstamped(1, {VERSION: "22.04"}), unstamped(1, {REVISION: "unknown"}),
     unstamped(1, {REVISION: commit(1)[:7], SOURCE: "git@github.com:Acme/app.git"}),
-    build(1, lane="renamed"),
-], ids=["bare", "base-version", "unknown", "own-labels", "renamed-lane"])
+    build(1, lane="renamed"), build(1, **{"vspec.project": "renamed", SOURCE: OURS}),
+], ids=["bare", "base-version", "unknown", "own-labels", "renamed-lane", "renamed-project"])
 def test_nightlies_from_before_this_spec_expire(prune, image):
     assert prune({nightly(1): image, nightly(2): build(2)})[0] == [nightly(1)]
+
+
+@pytest.mark.parametrize("project, label, expired", [
+    (f'source = "{OURS}"', "https://acme.example/app", [1, 2]),
+    ("", "https://acme.example/app", [2]),
+    ("", f"{OURS}/tree/main/docker", [1]),
+    (f'source = "{OURS}"', OURS + "/tree/{commit}", [1, 2, 3]),
+], ids=["both", "label", "page", "varying"])
+def test_a_source_label_that_the_spec_sets_counts_unless_it_varies(prune, project, label, expired):
+    sources = [OURS, "https://acme.example/app", "https://github.com/other/app"]
+    images = {nightly(n): unstamped(n, {SOURCE: source}) for n, source in enumerate(sources, 1)}
+    images |= {nightly(4): build(4, **{"vspec.project": "other", SOURCE: sources[2]}),
+               nightly(5): build(5)}
+    deleted, _ = prune(images, project=project, image=f'labels {{ "{SOURCE}" = "{label}" }}')
+    assert deleted == sorted(map(nightly, expired))
 
 
 @pytest.mark.parametrize("labels", [None, {SOURCE: "https://github.com/other/app"}, {SOURCE: OURS}])

@@ -315,7 +315,10 @@ static const char *doubt_of_owner(const ClaimJudge *judge, Arena *scratch, const
                                   const Stamps *stamps)
 {
     Owner owner = stamps_owner(stamps, judge->plan, claim->variant);
-    if (owner != OWNER_OTHER_PROJECT && claim->open && stamps_name_other_spec(stamps, judge->plan))
+    bool may_be_renamed =
+        !claim->open && stamps_name_own_source(stamps, judge->plan, claim->variant);
+    if (owner != OWNER_OTHER_PROJECT && !may_be_renamed &&
+        stamps_name_other_spec(stamps, judge->plan))
         return arena_format(judge->arena, "its image is stamped by project %s",
                             text_printable(scratch, stamps->project, SHOWN_SOURCE_LIMIT));
     if (owner == OWNER_THIS_LANE ||
