@@ -104,6 +104,58 @@ def test_a_short_hash_takes_a_revision_and_a_whole_one_does_not(prune):
     assert prune(whole, tags=["{commit}"])[0] == [commit(1)]
 
 
+@pytest.mark.parametrize("template, name", [
+    ("1.4.{build.number}", "1.4.%d"), ("v{date:%Y}.{build.number}", "v2026.%d"),
+    ("{date:%Y}.{date:%m}.{date:%d}", "2026.01.0%d"), ("{date}.{build.number}", "20260101.%d"),
+    ("1.{build.number}{-variant}{-arch}", "1.%d-py3.1-arm64")])
+def test_a_dotted_number_takes_a_stamp(prune, template, name):
+    images = {name % 1: unstamped(1), name % 2: build(2), name % 3: build(3)}
+    variant = 'variant "py3.1" {}' if "variant" in template else ""
+    deleted, kept = prune(images, tags=[template], image=variant)
+    assert deleted == [name % 2] and "a release might have" in kept[name % 1]
+
+
+@pytest.mark.parametrize("template, name", [("{date:%Y.%m.%d}", "2026.01.0%d"),
+                                            ("{date}", "2026010%d")])
+@pytest.mark.parametrize("versions", ["", 'version = command("git describe")'])
+def test_a_name_that_is_its_stamped_version_is_a_release(prune, template, name, versions):
+    images = {name % n: build(n, lane=lane, **{VERSION: name % version}) for n, lane, version in [
+        (1, "gone", 1), (2, "nightly", 2), (3, "gone", 1), (4, "nightly", 1)]}
+    deleted, _ = prune(images, tags=[template], lane=versions, project="versions = calendar")
+    assert deleted == [name % 3]
+
+
+@pytest.mark.parametrize("template, name, expired", [
+    ("{version}", "1.%d.0", [2]), ("{version}-{commit:7}", "1.%d.0-abcdef1", [1, 2])])
+def test_a_lanes_own_versions_expire(prune, template, name, expired):
+    images = {name % n: build(n, lane=lane, **{VERSION: f"1.{n}.0"})
+              for n, lane in enumerate(["gone", "nightly", "nightly"], 1)}
+    deleted, _ = prune(images, tags=[],
+                       lane=f'version = command("git describe")  tag "{template}" as stamped')
+    assert deleted == [name % n for n in expired]
+
+
+@pytest.mark.parametrize("template, name, label, expires", [
+    ("{date}-{commit:7}", "2026010%d-abcdef1", "20260101-abcdef1", True),
+    ("{date}-{commit:7}", "2026010%d-abcdef1", "20260101", True),
+    ("{date:%Y.%m.%d}-{commit:7}", "2025.10.1%d-abcdef1", "2025.10.11-abcdef1", True),
+    ("{date:%Y.%m.%d}-{commit:7}", "2025.10.1%d-abcdef1", "2025.10.11", False),
+    ("{date:%Y.%m.%d}-nightly{-arch}", "2025.10.1%d-nightly-arm64", "2025.10.11-nightly", True),
+    ("0.0.0-nightly.{date}", "0.0.0-nightly.2026010%d", "0.0.0-nightly.20260101", True),
+    ("1.0.0-{build.number}", "1.0.0-%d", "1.0.0-1", False)])
+def test_a_label_that_repeats_a_nightlys_name_is_no_release(prune, template, name, label, expires):
+    images = {name % 1: unstamped(1, {VERSION: label}), name % 2: build(2)}
+    deleted, _ = prune(images, tags=[template], project="versions = plain")
+    assert deleted == ([name % 1] if expires else [])
+
+
+def test_a_label_that_repeats_the_name_does_not_contradict_its_version(prune):
+    names = ["1.0.0-abcdef1", "1.1.0-abcdef1"]
+    images = {name: unstamped(n, {VERSION: name}) for n, name in enumerate(names, 1)}
+    lane = 'version = command("git describe")  tag "{version}-{commit:7}" as stamped'
+    assert prune(images, tags=[], lane=lane)[0] == names[:1]
+
+
 def test_each_part_of_a_date_tells_builds_apart(prune):
     images = {"n-2026.01_01": build(1), "n-2026.01_02": build(2), "n-2026.02_02": build(3)}
     deleted, _ = prune(images, tags=["n-{date:%Y}.{date:%m}_{date:%d}"])

@@ -61,7 +61,8 @@ ClaimJudge claim_judge(Arena *arena, const Plan *plan, const Lane *lane, const F
                         .plan = plan,
                         .lane = lane,
                         .published = tag_reader_new(arena, plan, facts),
-                        .staged = tag_reader_new(arena, staging, facts)};
+                        .staged = tag_reader_new(arena, staging, facts),
+                        .release_words = release_words(arena, plan)};
 }
 
 ClaimJudge claim_staging_judge(const ClaimJudge *judge)
@@ -70,6 +71,7 @@ ClaimJudge claim_staging_judge(const ClaimJudge *judge)
                         .plan = judge->staging_plan,
                         .lane = plan_lane(judge->staging_plan, judge->lane->name),
                         .published = judge->staged,
+                        .release_words = judge->release_words,
                         .true_plan = judge->plan,
                         .truly_published = judge->published};
 }
@@ -258,12 +260,13 @@ bool claim_read(const ClaimJudge *judge, const Reference *tag, TagClaim *claim)
         claim->branches = branches_of(judge, &readings, own != NULL);
     if (own) {
         claim->variant = own->variant;
+        claim->rule = own->rule;
         claim->series = series_of(judge, &scratch, &readings, own);
         claim->commit = arena_strdup(judge->arena, own->facts.commit);
         claim->inputs = arena_strdup(judge->arena, own->inputs);
         claim->version = arena_strdup(judge->arena, own->version_text);
         claim->bare = is_bare(&scratch, tag->tag, own);
-        claim->like_release = reading_is_like_release(judge, own);
+        claim->like_release = tag_is_like_release(judge, &scratch, tag->tag);
         claim->open = tag_reading_is_open(own) || own->inputs;
         claim->reusable = variant_is_reusable(own->variant);
         claim->disputed |= staging_rival(judge, &scratch, tag, own, NULL) != NULL;
@@ -298,21 +301,23 @@ static bool has_version_label(Arena *scratch, const Stamps *stamps, const char *
     return label && spelled && text_equal(tag_spelling(scratch, label + (*label == 'v')), spelled);
 }
 
-/* A reused image has the revision of an earlier run. */
-static const char *contradicted_fact(Arena *scratch, const TagClaim *claim, const Stamps *stamps)
+/* A reused image has the revision of an earlier run, and a version label may repeat the tag. */
+static const char *contradicted_fact(Arena *scratch, const char *tag, const TagClaim *claim,
+                                     const Stamps *stamps)
 {
     if (claim->commit && !claim->reusable && revision_is_commit(stamps->revision) &&
         !claim_names_revision(claim, stamps))
         return "commit";
     if (claim->inputs && stamps->inputs && !text_equal(claim->inputs, stamps->inputs))
         return "inputs hash";
-    if (claim->version && stamps->version && !has_version_label(scratch, stamps, claim->version))
+    if (claim->version && stamps->version && !has_version_label(scratch, stamps, claim->version) &&
+        !has_version_label(scratch, stamps, tag + (*tag == 'v')))
         return "version";
     return NULL;
 }
 
-static const char *doubt_of_owner(const ClaimJudge *judge, Arena *scratch, const TagClaim *claim,
-                                  const Stamps *stamps)
+static const char *doubt_of_owner(const ClaimJudge *judge, Arena *scratch, const char *tag,
+                                  const TagClaim *claim, const Stamps *stamps)
 {
     Owner owner = stamps_owner(stamps, judge->plan, claim->variant);
     bool may_be_renamed =
@@ -329,7 +334,7 @@ static const char *doubt_of_owner(const ClaimJudge *judge, Arena *scratch, const
     if (owner == OWNER_OTHER_PROJECT)
         return arena_format(judge->arena, "its image is from another project, %s",
                             text_printable(scratch, stamps->source, SHOWN_SOURCE_LIMIT));
-    const char *fact = contradicted_fact(scratch, claim, stamps);
+    const char *fact = contradicted_fact(scratch, tag, claim, stamps);
     if (fact)
         return arena_format(judge->arena, "its image has no stamp, and is labelled with another %s",
                             fact);
@@ -377,11 +382,11 @@ const char *claim_doubt(const ClaimJudge *judge, const Reference *tag, const Tag
         return "it holds no image that vspec can read";
     Arena scratch = {0};
     const char *doubt =
-        image->stamps ? doubt_of_owner(judge, &scratch, claim, image->stamps) : NULL;
+        image->stamps ? doubt_of_owner(judge, &scratch, tag->tag, claim, image->stamps) : NULL;
     if (!doubt && claim->disputed)
         doubt = doubt_of_rivals(judge, &scratch, tag, claim, image->stamps);
     if (!doubt && image->stamps)
-        doubt = claim_doubt_of_release(judge, tag->tag, claim, image->stamps);
+        doubt = claim_doubt_of_release(judge, &scratch, tag->tag, claim, image->stamps);
     arena_free(&scratch);
     return doubt;
 }

@@ -31,6 +31,7 @@ typedef struct {
 
     /* The rest is set when one of the lane's stamped rules could have. */
     const Variant *variant;
+    const TagRule *rule;
     /* Tags are counted against others of the same series: one variant and branch, and the same
      * kinds of facts in their names. Within it, those with the same facts are one build. */
     const char *series;
@@ -42,7 +43,7 @@ typedef struct {
     bool per_arch;
     bool bare; /* but for its arch it is a number or a short hash, as anybody might name a tag */
     bool open; /* it has free text or an {inputs} hash, so another spec may have written it */
-    bool like_release; /* it is a dotted date, with no word that a release's tag lacks */
+    bool like_release; /* it is a dotted number, with no word that a release's tag lacks */
     bool reusable;     /* its image may be older than the run that tagged it */
     bool disputed;     /* another rule matches it too, unless its image shows otherwise */
 } TagClaim;
@@ -111,6 +112,7 @@ typedef struct {
     const Plan *staging_plan;
     const TagReader *published;
     const TagReader *staged; /* reads every `stage` as if it were a tag rule */
+    Table release_words;
     /* For staging tags: `plan` then has each `stage` as its only rule, and `published` reads those.
      * A tag that the true plan may have published, or keeps a cache in, is no staging tag. */
     const Plan *true_plan;
@@ -132,10 +134,14 @@ const char *claim_doubt(const ClaimJudge *judge, const Reference *tag, const Tag
 
 /* release_names.c */
 
-bool reading_is_like_release(const ClaimJudge *judge, const TagReading *reading);
+/* What a release's tag may have beside its version: the words of pinned rules, variants and arches.
+ */
+Table release_words(Arena *arena, const Plan *plan);
+/* Whether the tag, less those, is only a dotted number. */
+bool tag_is_like_release(const ClaimJudge *judge, Arena *scratch, const char *tag);
 /* Why the tag may be a release's from under an earlier template, or NULL. */
-const char *claim_doubt_of_release(const ClaimJudge *judge, const char *tag, const TagClaim *claim,
-                                   const Stamps *stamps);
+const char *claim_doubt_of_release(const ClaimJudge *judge, Arena *scratch, const char *tag,
+                                   const TagClaim *claim, const Stamps *stamps);
 
 typedef enum {
     READ_NOTHING,

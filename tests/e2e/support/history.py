@@ -37,7 +37,8 @@ def build_index(day, lane="nightly", **more):
     return make_index([build(day, platform, lane, **more) for platform in PLATFORMS])
 
 
-def nightly_spec(retain="builds = 1", tags=("nightly-{commit}", "nightly"), image="", top=""):
+def nightly_spec(retain="builds = 1", tags=("nightly-{commit}", "nightly"), image="", top="",
+                 lane=""):
     rules = "\n".join(f'  tag "{tag}"' for tag in tags)
     return f"""
 project app {{}}
@@ -49,6 +50,7 @@ lane release {{
 lane nightly {{
   on schedule {{ cron = "0 6 * * *" }}
 {rules}
+  {lane}
   retain {{ {retain} }}
 }}
 image app {{
