@@ -156,6 +156,36 @@ def test_a_label_that_repeats_the_name_does_not_contradict_its_version(prune):
     assert prune(images, tags=[], lane=lane)[0] == names[:1]
 
 
+REUSED = 'inputs = ["app.vspec"]  stage = "registry.test/stage:{inputs}"'
+
+
+def reused(number, lane, **labels):
+    return build(number, lane=lane, **{"vspec.inputs": f"{number:016}"}, **labels)
+
+
+@pytest.mark.parametrize("template, name, expired", [("{date}", "2026010%d", [2, 3]),
+                                                     ("{date:%Y.%m.%d}", "2026.01.0%d", [3])])
+def test_a_release_on_a_reused_image_stays(prune, template, name, expired):
+    release = reused(1, "release", **{VERSION: name % 1})
+    images = {name % 1: release, name % 2: release,
+              name % 3: reused(3, "nightly"), name % 4: reused(4, "nightly")}
+    deleted, _ = prune(images, tags=[template], image=REUSED, vendor_class=DockerHub,
+                       project="versions = calendar")
+    assert deleted == [name % n for n in expired]
+
+
+@pytest.mark.parametrize("base, full, expires", [
+    (reused(1, "release"), None, False), (reused(1, "release"), build(1), True),
+    (reused(0, "release"), None, True), (reused(0, "nightly"), build(1, lane="release"), False),
+], ids=["other-lanes-commit", "own-sibling", "earlier-commit", "other-lanes-sibling"])
+def test_a_reused_image_goes_with_the_lane_of_its_build(prune, base, full, expires):
+    old = {f"{nightly(1)}-base": base, **({nightly(1): full} if full else {})}
+    new = {f"{nightly(2)}-base": reused(2, "nightly"), nightly(2): build(2)}
+    deleted, _ = prune(old | new, tags=["nightly-{commit}{-variant}"], vendor_class=DockerHub,
+                       image=f"variant full {{ default = true }}  variant base {{ {REUSED} }}")
+    assert deleted == (sorted(old) if expires else [])
+
+
 def test_each_part_of_a_date_tells_builds_apart(prune):
     images = {"n-2026.01_01": build(1), "n-2026.01_02": build(2), "n-2026.02_02": build(3)}
     deleted, _ = prune(images, tags=["n-{date:%Y}.{date:%m}_{date:%d}"])

@@ -255,6 +255,9 @@ bool prune_observe(const Run *run, Store *store, PruneSnapshot *snapshot, Error 
                              .reuses = selection_reuses(run)};
     Observation staged = published;
     staged.judge = claim_staging_judge(&published.judge);
-    return observe(&published, snapshot, error) &&
-           (!run->lane->retain->sweeps_staging || observe(&staged, snapshot, error));
+    if (!observe(&published, snapshot, error))
+        return false;
+    if (published.reuses)
+        reused_mark_doubts(run->arena, run->plan, snapshot);
+    return !run->lane->retain->sweeps_staging || observe(&staged, snapshot, error);
 }

@@ -1,9 +1,9 @@
 /* A prune observes, decides and applies. observe.c lists the repositories, reads the images of
- * likely tags with images.c, and asks claims.c which are this lane's to expire. pins.c marks the
- * tags that the spec or a file names. ages.c gives each tag a time, and decide.c a standing and a
- * reason. This file then deletes in rounds, and report.c tells the outcome. `sweep` adds
- * branches.c before the decisions, and staging.c and manifests.c after them. When in doubt, a tag
- * stays. */
+ * likely tags with images.c, and asks claims.c and reused.c which are this lane's to expire. pins.c
+ * marks the tags that the spec or a file names. ages.c gives each tag a time, and decide.c a
+ * standing and a reason. This file then deletes in rounds, and report.c tells the outcome. `sweep`
+ * adds branches.c before the decisions, and staging.c and manifests.c after them. When in doubt, a
+ * tag stays. */
 #include "runtime/commands/prune/prune.h"
 
 #include "common/clock.h"

@@ -87,6 +87,9 @@ typedef VEC(RepositorySnapshot) PruneSnapshot;
  * keeps another. */
 bool prune_observe(const Run *run, Store *store, PruneSnapshot *snapshot, Error *error);
 
+/* Sets `doubt` on published tags of reused images, where their build may be another lane's. */
+void reused_mark_doubts(Arena *arena, const Plan *plan, PruneSnapshot *snapshot);
+
 /* Sets `pin` on each tag that `pins` names, or that a file mentions by name or by digest. */
 bool pins_mark(Arena *arena, const Retention *retention, const char *root, const Strings *files,
                PruneSnapshot *snapshot, Error *error);
