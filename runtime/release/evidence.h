@@ -21,6 +21,8 @@ typedef enum {
 } Proof;
 
 Proof release_proof(const Catalog *catalog, const Release *release);
+/* One of its images; NULL while it waits. */
+const Inspection *release_sample(const Catalog *catalog, const Release *release);
 /* The stamps of one of its images; zeroed where there is none. */
 Stamps release_stamps(const Catalog *catalog, const Release *release);
 /* Its version, which only its image can show to be a declared prerelease. */
@@ -29,6 +31,12 @@ const Version *release_version(const Catalog *catalog, const Release *release);
  * earlier releases with another source too, but git has their commits. One from before vspec may
  * have its base's, but then git has its tag, or a moving tag's image has that label too. */
 bool release_is_strangers(const Catalog *catalog, const Release *release);
+/* The withdrawn or listed release that an unproven name such as 2.0.0-slim begins with, or NULL. It
+ * is likelier to be a tag of that release, under an earlier rule, than a release of its own. */
+const Version *release_likelier_version(const Catalog *catalog, const Release *release);
+/* A lane that builds today may once have promoted another lane's commits. Their images are that
+ * lane's by their stamps, and yet its rules would not have written such a name. */
+bool release_was_promoted_commit(const Catalog *catalog, const Release *release);
 /* Whether an unproven name may be another lane's build, by today's rules, or as a date that git
  * has no tag for. */
 bool release_may_be_a_date(const Catalog *catalog, const Release *release);
@@ -39,6 +47,16 @@ bool release_is_alias(const Catalog *catalog, const Release *release, const Rele
 bool release_is_series_tag(const Catalog *catalog, const Release *release);
 /* Whether a name such as 2.0 has a longer version, such as 2.0.3, listed in its series. */
 bool release_heads_series(const Catalog *catalog, const Release *release);
+/* Whether two that were proposed under different rules hold the same images. */
+bool release_shares_build(const Catalog *catalog, const Release *left, const Release *right);
+
+/* search.c */
+
+typedef struct {
+    const Catalog *catalog;
+    const Variant *variant;
+    const char *name;
+} MovingTag;
 
 typedef struct {
     const Lane *lane;
@@ -46,6 +64,8 @@ typedef struct {
     const Version *above;   /* both may be NULL, and neither counts itself */
     const Version *below;
     const char *claiming; /* a moving tag, or NULL */
+    const MovingTag
+        *giving; /* one that another variant or repository gives at its version, or NULL */
     bool no_prerelease;
     bool whole;
     bool only_new;
@@ -53,9 +73,12 @@ typedef struct {
     Proof least;
 } ReleaseQuery;
 
+bool release_query_gives(const ReleaseQuery *query, const Version *version);
 /* The highest such release that is not withdrawn, or NULL. With `above` it reads a bounded number
  * of images: the highest names, and the nearest. */
 const Release *release_find(const Catalog *catalog, const ReleaseQuery *query);
+
+/* holding.c */
 
 /* What a moving tag holds. */
 typedef struct {
@@ -64,16 +87,14 @@ typedef struct {
     const Release *beside;  /* the release that shares its image, where that gave the version */
 } Holding;
 
-typedef struct {
-    const Catalog *catalog;
-    const Variant *variant;
-    const char *name;
-} MovingTag;
-
 /* By the image's stamps, or else by the pinned tag that shares it. `origin` has the pinned tags of
  * the variant's releases, and is NULL for no search. `near`, if given, is where to look besides the
  * top. */
 Holding holding_of(MovingTag tag, const Inspection *sample, Catalog *origin, const Version *near);
+/* Whether it is stamped as the variant's lane's. A lane and its rebuilds make one line. */
+bool holding_is_of_line(const Holding *holding, const Plan *plan, const Variant *variant);
+
+/* order.c */
 
 typedef enum {
     BUILD_EARLIER = -1,
@@ -90,7 +111,11 @@ BuildOrder build_order(History *history, const Stamps *left, const Stamps *right
  * where none is listed. */
 const Release *release_latest_build(const Catalog *catalog, const Variant *variant,
                                     const Version *version);
-/* Whether two that were proposed under different rules hold the same images. */
-bool release_shares_build(const Catalog *catalog, const Release *left, const Release *right);
+
+/* git_tags.c */
+
+bool release_has_git_tag(History *history, const Release *release);
+/* In a lane that promotes commits, the versions that git tags give to the image's commit. */
+Versions versions_of_promoted_commit(History *history, const Lane *lane, const Stamps *stamps);
 
 #endif

@@ -10,9 +10,13 @@ static const Release *find_credible(const Catalog *origin, ReleaseQuery query)
         const Release *release = release_find(origin, &query);
         if (!release || release_proof(origin, release) == PROOF_STAMPED)
             return release;
-        if (release_may_be_a_date(origin, release))
+        Stamps stamps = release_stamps(origin, release);
+        bool is_other_lanes =
+            stamps_owner(&stamps, origin->plan, release->variant) != OWNER_OTHER_PROJECT &&
+            release_proof(origin, release) == PROOF_FOREIGN;
+        if (!is_other_lanes && release_may_be_a_date(origin, release))
             return NULL;
-        if (!release->ambiguous || !release_heads_series(origin, release))
+        if (!is_other_lanes && (!release->ambiguous || !release_heads_series(origin, release)))
             return release;
         query.below = release->version;
     }
@@ -41,6 +45,21 @@ static bool is_lost(const Catalog *origin, const ReleasedPart *part, const Versi
            !part->unplanned && !catalog_named(origin, version).count;
 }
 
+/* A release from before vspec has no plan to be found by. */
+static const Version *find_respelled(const Catalog *origin, ReleaseQuery query,
+                                     const Version *above)
+{
+    Catalog respelled = *origin;
+    respelled.releases = origin->respelled;
+    query.above = above ? above : query.above;
+    query.whole = false;
+    const Release *release = query.least < PROOF_STAMPED ? find_credible(&respelled, query) : NULL;
+    return release && !release_stamps(origin, release).lane &&
+                   !catalog_named(origin, release->version).count
+               ? release->version
+               : NULL;
+}
+
 /* What lacks a tag by today's rules may be whole by its own plan, so the first few such are read.
  * A release that is just coming out is not. */
 Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target)
@@ -48,6 +67,7 @@ Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target)
     History *history = origin->history;
     size_t unanswered = history->unanswered;
     Heir heir = {0};
+    ReleaseQuery first = query;
     for (size_t misled = 0; misled <= MISLEADING_NAME_LIMIT && !heir.version; misled++) {
         query.whole = query.only_new || misled == MISLEADING_NAME_LIMIT;
         const Release *named = find_credible(origin, query);
@@ -65,5 +85,7 @@ Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target)
             heir.lost = version;
         query.below = version;
     }
+    if (!heir.lost && history->unanswered == unanswered)
+        heir.lost = find_respelled(origin, first, heir.version);
     return history->unanswered == unanswered ? heir : (Heir){0};
 }

@@ -3,6 +3,7 @@
  *
  *   catalog.h    the releases that the names in a listing propose
  *   evidence.h   what their images prove, which release a moving tag holds, and the order of builds
+ *   renamed.h    the releases that an earlier template has named
  *   released.h   one version's images, by the plan that it was released with
  *
  * A repository may have thousands of releases, and only the few at stake are read. So no judgement

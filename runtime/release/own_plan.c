@@ -35,6 +35,23 @@ const OwnPlan *own_plan_at(History *history, const Stamps *stamps)
     return own_plan_in(history, stamps->revision, stamps->lane);
 }
 
+const OwnPlan *own_plan_as_lane(History *history, const Stamps *stamps, const Lane *lane)
+{
+    const OwnPlan *own = own_plan_in(history, stamps->revision, lane->name);
+    bool may_be_renamed =
+        stamps->lane && !lane->from && !plan_lane(history->run->plan, stamps->lane);
+    return own || !may_be_renamed ? own : own_plan_at(history, stamps);
+}
+
+/* A lane that is gone counts as this one, unless they stood side by side. */
+static bool is_retired_lanes(History *history, const Stamps *stamps, const Lane *lane)
+{
+    const OwnPlan *own = plan_lane(history->run->plan, stamps->lane)
+                             ? NULL
+                             : own_plan_in(history, stamps->revision, lane->name);
+    return own && !text_equal(own->lane->from, stamps->lane);
+}
+
 /* A tag whose image tells the release's commit. */
 typedef struct {
     Catalog *catalog;
@@ -62,8 +79,15 @@ static bool is_witness(Catalog *catalog, const char *tag, const Lane *lane, cons
 {
     Stamps stamps = inspection_stamps(history_look(catalog, tag, INSPECT_SAMPLE));
     *witness = (Witness){catalog, tag, stamps};
-    return !stamps.inputs && text_equal(stamps.version, version->text) &&
-           stamps_owner(&stamps, catalog->plan, lane->variants.items) == OWNER_THIS_LANE;
+    if (stamps.lane && (stamps.inputs || lane->by_commit)) {
+        /* Such an image has no stamp of this release, so the plan at its commit must read the name.
+         */
+        const Version *read = renamed_version(catalog, lane, tag);
+        return read && text_equal(read->text, version->text);
+    }
+    return text_equal(stamps.version, version->text) &&
+           stamps_owner(&stamps, catalog->plan, lane->variants.items) == OWNER_THIS_LANE &&
+           !is_retired_lanes(catalog->history, &stamps, lane);
 }
 
 static bool witness_among(Catalog *catalog, const Strings *tags, const Lane *lane,
@@ -153,8 +177,14 @@ static bool has_other_pinned_tag(const Catalog *catalog, const Stamps *stamps,
 const Version *stamps_named_by(const Catalog *catalog, const Stamps *stamps, const char *tag)
 {
     Arena *arena = catalog->arena;
-    const Version *version = stamps_version(arena, stamps, catalog->run->plan);
-    return version && tag_names_version(tag, tag_spelling(arena, version->text)) ? version : NULL;
+    const Run *run = catalog->run;
+    const Version *stamped = stamps_version(arena, stamps, run->plan);
+    Versions versions = stamped ? (Versions){&stamped, 1, 1}
+                                : versions_of_promoted_commit(catalog->history, run->lane, stamps);
+    FOR_EACH (const Version *version, versions)
+        if (tag_names_version(tag, tag_spelling(arena, version->text)))
+            return version;
+    return NULL;
 }
 
 bool stamps_were_pinned_as(const Catalog *catalog, const Stamps *stamps, const char *tag)
@@ -162,13 +192,15 @@ bool stamps_were_pinned_as(const Catalog *catalog, const Stamps *stamps, const c
     const Version *version = stamps_named_by(catalog, stamps, tag);
     if (!version)
         return false;
-    const OwnPlan *own = own_plan_at(catalog->history, stamps);
+    bool is_promoted = !stamps_version(catalog->arena, stamps, catalog->run->plan);
+    const OwnPlan *own = own_plan_in(catalog->history, stamps->revision,
+                                     is_promoted ? catalog->run->lane->name : stamps->lane);
     if (own)
         return gives_tag(own, catalog, tag);
     /* In a lane without versions, a Dockerfile may have set the label. So today's rules must agree.
      */
     const Lane *lane = plan_lane(catalog->run->plan, stamps->lane);
-    if (lane && !lane_has_version(lane) && !stamps->has_own_version &&
+    if (!is_promoted && lane && !lane_has_version(lane) && !stamps->has_own_version &&
         !catalog_read_name(catalog, tag).count)
         return false;
     return !has_other_pinned_tag(catalog, stamps, version, tag);
@@ -179,9 +211,10 @@ static const OwnPlan *plan_of_witness(const Witness *witness, const Lane *lane,
                                       const Version *version)
 {
     const Stamps *stamps = &witness->stamps;
-    const OwnPlan *own = stamps->lane ? own_plan_in(witness->catalog->history, stamps->revision,
-                                                    lane->from ? lane->name : stamps->lane)
-                                      : NULL;
+    History *history = witness->catalog->history;
+    const OwnPlan *own = !stamps->lane                  ? NULL
+                         : lane->from || stamps->inputs ? own_plan_as_lane(history, stamps, lane)
+                                                        : own_plan_at(history, stamps);
     return own && (gives_tag(own, witness->catalog, witness->tag) ||
                    gives_a_listed_tag(own, witness, version))
                ? own
@@ -207,7 +240,9 @@ static const OwnPlan *plan_of_latest_build(Witness latest, const Lane *lane, con
     FOR_EACH (const char *tag, others) {
         Witness other;
         const char *doubt = NULL;
-        if (!is_witness(catalog, tag, lane, version, &other) ||
+        if (!is_witness(catalog, tag, lane, version, &other) || other.stamps.inputs ||
+            (own && !text_equal(other.stamps.lane, latest.stamps.lane) &&
+             plan_lane(own->plan, other.stamps.lane)) ||
             (latest.stamps.lane &&
              build_order(catalog->history, &other.stamps, &latest.stamps, &doubt) != BUILD_LATER))
             continue;

@@ -104,7 +104,7 @@ static const char *refute(const Released *released, const char *tag, const Inspe
     if (!own || release_proof(catalog, own) == PROOF_REFUTED || release_is_strangers(catalog, own))
         return describe_stranger(catalog->arena, found);
     if (own->rivalled && !inspection_stamps(found).lane &&
-        renamed_is_out(catalog, released->variant, released->version))
+        renamed_is_out(catalog, released->variant->lane, released->version))
         return "its image has no stamp, and that release is under an earlier template";
     /* Releases of their own may share a reused image. */
     return !inspection_stamps(found).inputs && release_is_series_tag(catalog, own)
@@ -324,7 +324,36 @@ static bool is_later_build(History *history, const ReleasedPart *part, const Rel
                        &doubt) != BUILD_EARLIER;
 }
 
-ReleasedPart released_part(History *history, const Target *target, const Version *version)
+static bool is_whole_near(History *history, const OwnPlan *own, const Lane *lane,
+                          const Target *target, const Version *version)
+{
+    bool whole = true;
+    FOR_EACH_REF (const Variant *variant, lane->variants) {
+        const Released *released = part_of(history, own, variant, target, version).released;
+        whole &= released && (!released->faults.count || (variant->optional && released->absent));
+    }
+    return whole;
+}
+
+/* A rebuild's stamps name its release's commit, and not that of its own plan. So where today's
+ * rules do not find it whole, those of the release's plan are tried. */
+static ReleasedPart part_as_rebuilt(History *history, const Lane *lane, const Variant *released,
+                                    const Target *target, const Version *version)
+{
+    const OwnPlan *own = own_plan_of(history, lane_of_releases(history->run->plan, lane), version);
+    const Lane *then = own ? plan_lane(own->plan, lane->name) : NULL;
+    const Variant *variant = then ? lane_variant(then, released->image, released->name) : NULL;
+    if (own && is_whole_near(history, NULL, lane, target, version)) {
+        const Target *claim = claim_in(history, lane, target, version);
+        released = claim ? claim->variant : released;
+    } else if (variant && then->rebuild && is_whole_near(history, own, then, target, version)) {
+        return part_of(history, own, variant, target, version);
+    }
+    variant = lane_variant(lane, released->image, released->name);
+    return variant ? part_of(history, NULL, variant, target, version) : (ReleasedPart){0};
+}
+
+ReleasedPart released_source(History *history, const Target *target, const Version *version)
 {
     const Plan *plan = history->run->plan;
     const Lane *source = lane_of_releases(plan, target->variant->lane);
@@ -334,18 +363,28 @@ ReleasedPart released_part(History *history, const Target *target, const Version
         return latest;
     const Variant *variant = latest.released->variant;
     FOR_EACH_REF (const Lane *lane, plan->lanes) {
-        const Variant *rebuilt = text_equal(lane->rebuild, source->name)
-                                     ? lane_variant(lane, variant->image, variant->name)
-                                     : NULL;
-        if (!rebuilt)
+        if (!text_equal(lane->rebuild, source->name))
             continue;
-        ReleasedPart part = part_of(history, NULL, rebuilt, target, version);
+        ReleasedPart part = part_as_rebuilt(history, lane, variant, target, version);
         if (history->unanswered != unanswered)
             return (ReleasedPart){0};
         if (part.cells.count >= latest.cells.count && is_later_build(history, &part, &latest))
             latest = part;
     }
     return latest;
+}
+
+ReleasedPart released_part(History *history, const Target *target, const Version *version)
+{
+    size_t unanswered = history->unanswered;
+    ReleasedPart promoted = lane_follows_releases(target->variant->lane)
+                                ? part_of(history, NULL, target->variant, target, version)
+                                : (ReleasedPart){0};
+    if (history->unanswered != unanswered)
+        return (ReleasedPart){0};
+    return promoted.released && !promoted.released->faults.count
+               ? promoted
+               : released_source(history, target, version);
 }
 
 /* Other builds */

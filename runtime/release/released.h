@@ -20,6 +20,8 @@ typedef struct {
 const OwnPlan *own_plan_of(History *history, const Lane *lane, const Version *version);
 /* The same for the run that stamped an image. */
 const OwnPlan *own_plan_at(History *history, const Stamps *stamps);
+/* The plan at the image's commit, with the lane that today's was there; or NULL. */
+const OwnPlan *own_plan_as_lane(History *history, const Stamps *stamps, const Lane *lane);
 /* The stamped version, if the tag has it in its name. */
 const Version *stamps_named_by(const Catalog *catalog, const Stamps *stamps, const char *tag);
 /* Whether a tag such as 2.0 is the pinned tag of the release that stamped its image, under an
@@ -70,8 +72,10 @@ typedef struct {
 } ReleasedPart;
 
 /* What one of today's tags holds at that version. For a moving tag, that is its last rebuild if it
- * has one. */
+ * has one. In a promotion lane with pinned tags, it is the build that was promoted. */
 ReleasedPart released_part(History *history, const Target *target, const Version *version);
+/* The same, but for a promotion it is what the other lane has now. */
+ReleasedPart released_source(History *history, const Target *target, const Version *version);
 
 /* Whether a moving tag's image is a later build of the part's version, with pinned tags of its own
  * that the listing lacks or today's rules do not read. */

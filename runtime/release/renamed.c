@@ -4,33 +4,72 @@
 #include <string.h>
 
 #include "plan/tag_shape.h"
+#include "runtime/release/released.h"
 
 enum {
-    ODD_NAMES_READ_LIMIT = 24
+    NAMES_READ_OF_A_HINT = 3,
+    HINTS_READ_LIMIT = 16
 };
 
-/* The first numbers in a tag, if there are at least two. */
-static const Version *numbers_in(Arena *arena, const char *tag)
+/* Hints */
+
+/* Where the most numbers stand in a row, as in py3.12-1.0.0. */
+static const char *find_numbers(const char *tag)
 {
-    const char *start = tag + strcspn(tag, TEXT_DIGITS);
-    size_t length = strspn(start, TEXT_DIGITS ".");
+    const char *best = NULL;
+    size_t most = 0;
+    for (const char *at = tag; *(at += strcspn(at, TEXT_DIGITS));) {
+        const char *start = at;
+        size_t count = 1;
+        for (; *(at += strspn(at, TEXT_DIGITS)) == '.' && char_is_digit(at[1]); at++)
+            count++;
+        if (count > most) {
+            best = start;
+            most = count;
+        }
+    }
+    return best;
+}
+
+/* The longest version that starts there and is not likely to have a variant or a date in it. */
+static const Version *guess_version(Arena *arena, VersionScheme scheme, const char *tag)
+{
+    const char *start = find_numbers(tag);
+    if (!start)
+        return NULL;
     Error ignored;
-    const Version *numbers =
-        version_parse(arena, SCHEME_PLAIN, arena_strndup(arena, start, length), &ignored);
-    return numbers && numbers->release.count > 1 ? numbers : NULL;
+    char *text = arena_strdup(arena, start);
+    for (char *end = text + strlen(text); end; end = strrchr(text, '-')) {
+        *end = '\0';
+        const Version *version = version_parse(arena, scheme, text, &ignored);
+        if (version && text_equal(version->text, text) && !version_has_odd_ending(version))
+            return version;
+    }
+    text[strspn(text, TEXT_DIGITS ".")] = '\0';
+    return version_parse(arena, SCHEME_PLAIN, text, &ignored);
 }
 
-static bool is_between(const Version *version, const Version *above, const Version *below)
+static bool is_between(const Version *version, const ReleaseQuery *query)
 {
-    return (!above || version_compare(version, above) > 0) &&
-           (!below || version_compare(version, below) < 0);
+    return (!query->above || version_compare(version, query->above) > 0) &&
+           (!query->below || version_compare(version, query->below) < 0);
 }
 
-/* Its prereleases lie just below the numbers. */
-static bool may_be_between(const Version *numbers, const Version *above, const Version *below)
+/* A project that releases 1.0.0+b3 may have released 1.0.0+b2, whose name hints at 1.0.0. */
+static bool may_be_sibling(const Version *guess, const Version *bound)
 {
-    return is_between(numbers, above,
-                      below && version_has_same_numbers(numbers, below) ? NULL : below);
+    return bound && (bound->local || version_has_odd_ending(bound)) &&
+           version_has_same_numbers(guess, bound);
+}
+
+/* A single number is a date or a hash, unless the project's versions are such. */
+static bool is_plausible(const Version *guess, const ReleaseQuery *query)
+{
+    const Version *bound = query->below ? query->below : query->above;
+    if (guess->release.count == 1 && !(bound && bound->release.count == 1))
+        return false;
+    return is_between(guess, query) || may_be_sibling(guess, query->above) ||
+           may_be_sibling(guess, query->below);
 }
 
 /* Whether today's rules take the name for a series tag, or for a release that it can only be. */
@@ -47,108 +86,202 @@ static bool is_plain(const Catalog *catalog, Arena *scratch, const char *tag)
     return false;
 }
 
-/* Among names with the same numbers, the shortest is the likeliest to be the release itself. */
-static int highest_first(const void *left_item, const void *right_item)
+static int shortest_first(const void *left_item, const void *right_item)
 {
-    const OddName *left = left_item;
-    const OddName *right = right_item;
-    int order = version_compare(right->numbers, left->numbers);
-    if (!order)
-        order = (int)strlen(left->tag) - (int)strlen(right->tag);
-    return order ? order : tag_compare_naturally(right->tag, left->tag);
+    const char *left = *(const char *const *)left_item;
+    const char *right = *(const char *const *)right_item;
+    int order = (int)strlen(left) - (int)strlen(right);
+    return order ? order : tag_compare_naturally(right, left);
 }
 
-static OddNames odd_among(const Catalog *catalog, const Strings *tags, const ReleaseQuery *query)
+static void sort_names(Strings *tags)
 {
-    OddNames names = {0};
-    FOR_EACH (const char *tag, *tags) {
+    if (tags->count > 1)
+        qsort(tags->items, tags->count, sizeof(const char *), shortest_first);
+}
+
+static int highest_first(const void *left, const void *right)
+{
+    return version_compare(((const Hint *)right)->version, ((const Hint *)left)->version);
+}
+
+static Hints find_hints(const Catalog *catalog, const ReleaseQuery *query)
+{
+    Arena *arena = catalog->arena;
+    Hints hints = {0};
+    Table places = {0};
+    FOR_EACH (const char *tag, catalog->tags) {
         if (tag_is_bookkeeping(tag) ||
             (query->only_new && strings_contain_sorted(&catalog->first_tags, tag)))
             continue;
         Arena scratch = {0};
-        const Version *numbers = numbers_in(&scratch, tag);
-        if (numbers && may_be_between(numbers, query->above, query->below) &&
-            !is_plain(catalog, &scratch, tag))
-            VEC_PUSH(catalog->arena, &names, (OddName){tag, numbers_in(catalog->arena, tag)});
+        const Version *guess = guess_version(&scratch, catalog->plan->versions, tag);
+        if (guess && is_plausible(guess, query) && !is_plain(catalog, &scratch, tag)) {
+            size_t *place = table_get(&places, guess->text);
+            if (!place) {
+                guess = guess_version(arena, catalog->plan->versions, tag);
+                place = ARENA_NEW(arena, size_t);
+                *place = hints.count;
+                table_put(arena, &places, guess->text, place);
+                VEC_PUSH(arena, &hints, (Hint){.version = guess});
+            }
+            strings_push(arena, &hints.items[*place].tags, tag);
+        }
         arena_free(&scratch);
     }
-    if (names.count > 1)
-        qsort(names.items, names.count, sizeof(OddName), highest_first);
-    return names;
+    FOR_EACH_REF (Hint *hint, hints)
+        sort_names(&hint->tags);
+    if (hints.count > 1)
+        qsort(hints.items, hints.count, sizeof(Hint), highest_first);
+    return hints;
 }
 
-OddNames odd_names(const Catalog *catalog, const ReleaseQuery *query)
+Hints renamed_hints(const Catalog *catalog, const ReleaseQuery *query)
 {
     History *history = catalog->history;
-    const char *key = arena_format(catalog->arena, "odd names in %p %s %s %d",
-                                   (const void *)catalog, query->above ? query->above->text : "",
+    const char *key = arena_format(catalog->arena, "hints in %p %s %s %d", (const void *)catalog,
+                                   query->above ? query->above->text : "",
                                    query->below ? query->below->text : "", query->only_new);
-    OddNames *known = table_get(&history->conclusions, key);
+    Hints *known = table_get(&history->conclusions, key);
     if (!known) {
-        known = ARENA_NEW(catalog->arena, OddNames);
-        *known = odd_among(catalog, &catalog->tags, query);
+        known = ARENA_NEW(catalog->arena, Hints);
+        *known = find_hints(catalog, query);
         table_put(catalog->arena, &history->conclusions, key, known);
     }
     return *known;
 }
 
-const Version *odd_name_version(const Catalog *catalog, const ReleaseQuery *query, OddName name)
+/* Evidence */
+
+/* A release from before a lane had an input stands for its default. */
+static bool lacks_an_answer(const Catalog *catalog, const Lane *today, const Lane *then)
 {
-    const Plan *plan = catalog->plan;
-    Stamps stamps = inspection_stamps(history_look(catalog, name.tag, INSPECT_SAMPLE));
-    const Version *version = stamps_version(catalog->arena, &stamps, plan);
-    return version && !stamps.inputs && version_has_same_numbers(version, name.numbers) &&
-                   stamps_owner(&stamps, plan, query->variant) == OWNER_THIS_LANE &&
-                   !stamps_name_other_spec(&stamps, plan) &&
-                   is_between(version, query->above, query->below)
-               ? version
-               : NULL;
+    FOR_EACH (TextPair answer, catalog->run->facts.answers) {
+        const LaneInput *input = lane_input(today, answer.key);
+        if (input && !lane_input(then, answer.key) && !text_equal(answer.text, input->fallback))
+            return true;
+    }
+    return false;
+}
+
+static const Version *version_by_plan(const Catalog *catalog, const OwnPlan *own, const char *tag)
+{
+    Catalog then = *catalog;
+    then.plan = own->plan;
+    then.reader = own->reader;
+    then.releases = (Releases){0};
+    then.by_spelling = (Table){0};
+    then.tags = (Strings){0};
+    Releases proposed = catalog_read_name(&then, tag);
+    FOR_EACH (const Release *release, proposed)
+        if (release->variant->lane == own->lane && release_proof(&then, release) == PROOF_STAMPED)
+            return release_version(&then, release);
+    return NULL;
+}
+
+const Version *renamed_version(const Catalog *catalog, const Lane *lane, const char *tag)
+{
+    const Plan *plan = catalog->run->plan;
+    Stamps stamps = inspection_stamps(history_look(catalog, tag, INSPECT_SAMPLE));
+    Owner owner = stamps_owner(&stamps, plan, lane->variants.items);
+    if (!stamps.lane || owner == OWNER_OTHER_PROJECT || stamps_name_other_spec(&stamps, plan))
+        return NULL;
+    const OwnPlan *own = own_plan_as_lane(catalog->history, &stamps, lane);
+    if (own)
+        return lacks_an_answer(catalog, lane, own->lane) ? NULL
+                                                         : version_by_plan(catalog, own, tag);
+    /* A stamp does not say that the image was promoted. */
+    return owner == OWNER_THIS_LANE && !lane->from ? stamps_named_by(catalog, &stamps, tag) : NULL;
+}
+
+static bool is_named_today(const Catalog *catalog, const Lane *lane, const Version *version)
+{
+    Releases named = catalog_named(catalog, version);
+    FOR_EACH (const Release *release, named)
+        if (release->variant->lane == lane && !release->ambiguous && !release->rivalled)
+            return true;
+    return false;
+}
+
+static bool may_claim(const Catalog *catalog, const ReleaseQuery *query, const Version *version)
+{
+    return lane_may_release(query->variant->lane, version) && release_query_gives(query, version) &&
+           (!query->claiming ||
+            catalog_surely_gives(catalog, query->variant, version, query->claiming));
+}
+
+static bool is_worth_reading(const Catalog *catalog, const ReleaseQuery *query, const Hint *hint)
+{
+    const Version *guess = hint->version;
+    return may_be_sibling(guess, query->above) || may_be_sibling(guess, query->below) ||
+           (may_claim(catalog, query, guess) &&
+            !catalog_says_withdrawn(catalog, query->variant->lane, guess) &&
+            !is_named_today(catalog, query->variant->lane, guess));
+}
+
+Versions renamed_confirm(const Catalog *catalog, const ReleaseQuery *query, const Hint *hint)
+{
+    Versions versions = {0};
+    size_t count = is_worth_reading(catalog, query, hint) ? hint->tags.count : 0;
+    for (size_t i = 0; i < count && i < NAMES_READ_OF_A_HINT; i++) {
+        const Version *version =
+            renamed_version(catalog, query->variant->lane, hint->tags.items[i]);
+        if (version && is_between(version, query) && may_claim(catalog, query, version))
+            VEC_PUSH(catalog->arena, &versions, version);
+    }
+    return versions;
 }
 
 const Version *renamed_find(const Catalog *catalog, const ReleaseQuery *query)
 {
-    const History *history = catalog->history;
-    OddNames names = odd_names(catalog, query);
+    History *history = catalog->history;
+    Hints hints = renamed_hints(catalog, query);
     size_t unanswered = history->unanswered;
+    size_t read = 0;
     const Version *highest = NULL;
-    for (size_t i = 0; i < names.count && i < ODD_NAMES_READ_LIMIT; i++) {
-        OddName name = names.items[i];
-        bool is_lower = i > 0 && version_compare(name.numbers, names.items[i - 1].numbers) < 0;
-        if (is_lower && (highest || history->unanswered != unanswered))
+    for (size_t i = 0; i < hints.count && !highest && history->unanswered == unanswered; i++) {
+        const Hint *hint = &hints.items[i];
+        if (!is_worth_reading(catalog, query, hint))
+            continue;
+        if (read++ == HINTS_READ_LIMIT) {
+            strings_add_once(history->arena, &history->doubts,
+                             arena_format(history->arena,
+                                          "in %s, names from %s down were not searched for a "
+                                          "release under an earlier template",
+                                          catalog->repository->name, hint->tags.items[0]));
             break;
-        const Version *version = odd_name_version(catalog, query, name);
-        if (version && (!highest || version_compare(version, highest) > 0) &&
-            (!query->claiming ||
-             catalog_surely_gives(catalog, query->variant, version, query->claiming)) &&
-            !history_is_withdrawn(catalog, version))
-            highest = version;
+        }
+        Versions versions = renamed_confirm(catalog, query, hint);
+        FOR_EACH (const Version *version, versions)
+            if ((!highest || version_compare(version, highest) > 0) &&
+                !history_is_withdrawn(catalog, version))
+                highest = version;
     }
     return history->unanswered == unanswered ? highest : NULL;
 }
 
 Strings renamed_builds(const Catalog *catalog, const Version *version)
 {
-    Arena *arena = catalog->arena;
-    const char *spelled = tag_spelling(arena, version->text);
-    Strings naming = {0};
-    FOR_EACH (const char *tag, catalog->tags)
-        if (tag_names_version(tag, spelled))
-            strings_push(arena, &naming, tag);
-    OddNames names = odd_among(catalog, &naming, &(ReleaseQuery){0});
+    Arena scratch = {0};
+    const char *spelled = tag_spelling(&scratch, version->text);
     Strings tags = {0};
-    for (size_t i = 0; i < names.count && i < MISLEADING_NAME_LIMIT; i++)
-        strings_push(arena, &tags, names.items[i].tag);
+    FOR_EACH (const char *tag, catalog->tags)
+        if (tag_names_version(tag, spelled) && !tag_is_bookkeeping(tag) &&
+            !is_plain(catalog, &scratch, tag))
+            strings_push(catalog->arena, &tags, tag);
+    arena_free(&scratch);
+    sort_names(&tags);
+    tags.count = tags.count < MISLEADING_NAME_LIMIT ? tags.count : MISLEADING_NAME_LIMIT;
     return tags;
 }
 
-bool renamed_is_out(const Catalog *catalog, const Variant *variant, const Version *version)
+bool renamed_is_out(const Catalog *catalog, const Lane *lane, const Version *version)
 {
     Strings tags = renamed_builds(catalog, version);
     bool is_out = false;
     FOR_EACH (const char *tag, tags) {
-        const Version *stamped =
-            odd_name_version(catalog, &(ReleaseQuery){.variant = variant}, (OddName){tag, version});
-        is_out |= stamped && text_equal(stamped->text, version->text);
+        const Version *found = renamed_version(catalog, lane, tag);
+        is_out |= found && text_equal(found->text, version->text);
     }
     return is_out;
 }

@@ -27,9 +27,8 @@ static void note_holding(History *history, const Target *target, Newest *newest)
     const Inspection *sample = history_look(catalog, target->reference.tag, INSPECT_CONFIGS);
     Holding holding = holding_of((MovingTag){catalog, target->variant, target->reference.tag},
                                  sample, catalog, NULL);
-    bool ours =
-        holding.beside || (!holding.stamps.inputs &&
-                           stamps_owner(&holding.stamps, plan, target->variant) == OWNER_THIS_LANE);
+    bool ours = holding.beside ||
+                (!holding.stamps.inputs && holding_is_of_line(&holding, plan, target->variant));
     /* Two lanes may share the tag, and the other may have had another name. */
     const Lane *lane = history->run->lane;
     bool in_line = !holding.version || text_equal(holding.stamps.lane, lane->name) ||

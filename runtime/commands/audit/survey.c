@@ -118,7 +118,10 @@ static ReleasedPart find_due(Surveyor *surveyor, const Subject *subject, const E
         return best ? released_part(surveyor->history, target, best) : (ReleasedPart){0};
 
     size_t unanswered = surveyor->history->unanswered;
-    if (!subject->release.withdrawn && (!best || version_compare(version, best) > 0) &&
+    /* Publish does not know of a release from before the repository was added. */
+    bool is_here = !subject->own || planned_target(surveyor, subject->own, target, version) ||
+                   catalog_named(tag->catalog, version).count;
+    if (is_here && !subject->release.withdrawn && (!best || version_compare(version, best) > 0) &&
         catalog_surely_gives(tag->catalog, target->variant, version, tag->name)) {
         ReleasedPart own = released_part(surveyor->history, target, version);
         if (is_whole(&own) && (own.released->is_stamped || subject->vouched) &&
@@ -144,12 +147,7 @@ static bool holds_later_build(History *history, const ExpectedTag *tag)
     if (!holding->stamps.lane || !holding->version ||
         version_compare(holding->version, due->version) != 0)
         return false;
-    const Plan *plan = history->run->plan;
-    const Variant *variant = tag->target->variant;
-    const Lane *built_by = plan_lane(plan, holding->stamps.lane);
-    bool is_kin =
-        built_by && lane_of_releases(plan, built_by) == lane_of_releases(plan, variant->lane);
-    return (!is_kin && stamps_owner(&holding->stamps, plan, variant) != OWNER_THIS_LANE) ||
+    return !holding_is_of_line(holding, history->run->plan, tag->target->variant) ||
            released_is_superseded(&tag->due, holding);
 }
 

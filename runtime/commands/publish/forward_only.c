@@ -136,22 +136,12 @@ static const char *rollback_command(const Family *family)
         text_shell_word(arena, family->version->text));
 }
 
-/* A lane and its rebuilds make one line of releases. */
-static bool is_of_own_line(const Family *family, const Stamps *stamps)
-{
-    const Plan *plan = family->snapshot->plan;
-    Owner owner = stamps_owner(stamps, plan, family->variant);
-    return owner == OWNER_THIS_LANE ||
-           (owner == OWNER_OTHER_LANE && lane_of_releases(plan, plan_lane(plan, stamps->lane)) ==
-                                             lane_of_releases(plan, family->variant->lane));
-}
-
 static Ruling hold_at(const Family *family, const Holding *holding)
 {
     const Snapshot *snapshot = family->snapshot;
     const char *reason = arena_format(snapshot->arena, "%s is higher, and the tag points at it",
                                       holding->version->text);
-    if (!is_of_own_line(family, &holding->stamps))
+    if (!holding_is_of_line(holding, snapshot->plan, family->variant))
         reason = arena_format(snapshot->arena, "%s; if it should not, run %s", reason,
                               rollback_command(family));
     return held(reason, holding->version);

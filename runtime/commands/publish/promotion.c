@@ -122,7 +122,7 @@ static void read_releases(Sources *sources)
         for (size_t i = 0; i < source->targets.count; i++) {
             const Target *target = &source->targets.items[i];
             parts[i] = run->lane->by_commit ? commit_part(history, target)
-                                            : released_part(history, target, version);
+                                            : released_source(history, target, version);
             if (parts[i].released && parts[i].released->version && source->selected)
                 history_is_withdrawn(parts[i].released->catalog, version);
         }

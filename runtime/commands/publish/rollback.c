@@ -75,39 +75,63 @@ static const char *describe_lost(const Rollback *rollback, const Version *versio
 {
     return arena_format(rollback->arena,
                         "%s is next in line, but its pinned tags follow other rules than today's, "
-                        "and git does not have its plan here; run `git fetch --unshallow`, or "
+                        "and git has no plan for it here; fetch the whole history, or "
                         "choose a release with --to",
                         version->text);
 }
 
-/* The highest release that claims the tag, below the run's version or above it. An unproven name
- * above it did not keep the tag from that version, and does not get it now. */
-static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, bool above)
+static Heir find_heir_in(const Rollback *rollback, Catalog *origin, const Variant *pinned_by,
+                         const TagState *state, bool above)
 {
     const Target *target = state->target;
-    Catalog *record = record_of_promotions(rollback, target);
-    const Variant *pinned_by =
-        record ? target->variant : variant_pinned_by(rollback->snapshot->plan, target->variant);
-    Catalog *origin = record ? record : state_origin(rollback->snapshot, state);
-    if (!origin || !history_has_listing(origin))
-        return (ReleasedPart){0};
-    bool own_claim = origin == state->destination->catalog &&
-                     (pinned_by == target->variant ||
-                      (target->variant->lane->rebuild &&
-                       catalog_gives(origin, pinned_by, rollback->version, target->reference.tag)));
+    MovingTag tag = state_moving_tag(state);
+    bool own_claim = (origin == tag.catalog && pinned_by == target->variant) ||
+                     ((pinned_by == target->variant || target->variant->lane->rebuild) &&
+                      catalog_gives(origin, pinned_by, rollback->version, tag.name));
     ReleaseQuery query = {.lane = pinned_by->lane,
                           .variant = pinned_by,
                           .above = above ? rollback->version : NULL,
                           .below = above ? NULL : rollback->version,
-                          .claiming = own_claim ? target->reference.tag : NULL,
-                          .least = above ? PROOF_STAMPED : PROOF_UNPROVEN};
-    Heir heir = heir_find(origin, query, target);
-    if (heir.lost && rollback->kind == ROLLBACK_WITHDRAW)
-        return (ReleasedPart){.error = describe_lost(rollback, heir.lost)};
-    if (!heir.version || !catalog_gives(state->destination->catalog, target->variant, heir.version,
-                                        target->reference.tag))
+                          .claiming = own_claim ? tag.name : NULL,
+                          .giving = &tag,
+                          .least = above ? PROOF_STAMPED : PROOF_FOREIGN};
+    return history_has_listing(origin) ? heir_find(origin, query, target) : (Heir){0};
+}
+
+static const Version *higher_of(const Version *one, const Version *other)
+{
+    return !one || (other && version_compare(other, one) > 0) ? other : one;
+}
+
+/* The highest release that claims the tag, below the run's version or above it. An unproven name
+ * above it did not keep the tag from that version, and does not get it now. A repository that was
+ * added later lacks the earlier releases, so the variant's others count too. */
+static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, bool above)
+{
+    const Snapshot *snapshot = rollback->snapshot;
+    const Target *target = state->target;
+    Catalog *record = record_of_promotions(rollback, target);
+    const Variant *pinned_by =
+        record ? target->variant : variant_pinned_by(snapshot->plan, target->variant);
+    Catalog *origin = record ? record : state_origin(snapshot, state);
+    if (!origin)
         return (ReleasedPart){0};
-    return released_part(rollback->snapshot->history, target, heir.version);
+    Heir heir = find_heir_in(rollback, origin, pinned_by, state, above);
+    Table searched = {0};
+    table_add(rollback->arena, &searched, origin->repository->name);
+    FOR_EACH (const TagState *other, snapshot->states) {
+        if (other->target->variant != pinned_by || !target_is_versioned(other->target) ||
+            !table_add(rollback->arena, &searched, other->destination->repository->name))
+            continue;
+        Heir theirs = find_heir_in(rollback, other->destination->catalog, pinned_by, state, above);
+        if (theirs.version && !marks_say_withdrawn(origin->marks, theirs.version))
+            heir.version = higher_of(heir.version, theirs.version);
+    }
+    if (heir.lost && higher_of(heir.version, heir.lost) == heir.lost &&
+        rollback->kind == ROLLBACK_WITHDRAW)
+        return (ReleasedPart){.error = describe_lost(rollback, heir.lost)};
+    return heir.version ? released_part(snapshot->history, target, heir.version)
+                        : (ReleasedPart){0};
 }
 
 static const ReleasedPart *aimed_part(const Aim *aim)
@@ -171,7 +195,7 @@ static bool is_out(const Rollback *rollback)
     FOR_EACH (const TagState *state, rollback->snapshot->states) {
         const Catalog *origin = state_origin(rollback->snapshot, state);
         if (origin && origin->is_listed &&
-            renamed_is_out(origin, variant_pinned_by(origin->plan, state->target->variant),
+            renamed_is_out(origin, variant_pinned_by(origin->plan, state->target->variant)->lane,
                            rollback->version))
             return true;
     }

@@ -105,13 +105,16 @@ Catalog *state_origin(const Snapshot *snapshot, const TagState *state)
                        snapshot->facts->version, &ignored);
 }
 
-Holding state_holding(const Snapshot *snapshot, const TagState *state, bool search)
+MovingTag state_moving_tag(const TagState *state)
 {
     const Target *target = state->target;
-    return holding_of(
-        (MovingTag){state->destination->catalog, target->variant, target->reference.tag},
-        state_sample(state), search ? state_origin(snapshot, state) : NULL,
-        snapshot->facts->version);
+    return (MovingTag){state->destination->catalog, target->variant, target->reference.tag};
+}
+
+Holding state_holding(const Snapshot *snapshot, const TagState *state, bool search)
+{
+    return holding_of(state_moving_tag(state), state_sample(state),
+                      search ? state_origin(snapshot, state) : NULL, snapshot->facts->version);
 }
 
 /* Looking */

@@ -90,6 +90,7 @@ bool state_is_in_play(const TagState *state);
 /* Sets what the tag is to hold. */
 bool state_want(Arena *arena, TagState *state, const StagedVariant *images, CellList cells,
                 const Version *version, Error *error);
+MovingTag state_moving_tag(const TagState *state);
 /* The tag's image, by history_look. NULL for none, and while it waits. */
 const Inspection *state_sample(const TagState *state);
 /* Which release that is. Without `search`, only its stamps are asked. */

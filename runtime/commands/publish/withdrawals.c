@@ -134,16 +134,18 @@ static void withdraw_claimants(Withdrawals *withdrawals, const TagState *state,
 
 static void withdraw_renamed(Withdrawals *withdrawals, const TagState *state, const Catalog *origin)
 {
-    const Variant *variant = state->target->variant;
-    ReleaseQuery query = {
-        .variant = variant, .above = withdrawals->target, .below = withdrawals->reached};
-    OddNames names = withdrawals->reached ? odd_names(origin, &query) : (OddNames){0};
-    FOR_EACH (OddName name, names) {
-        const Version *version = table_get(&withdrawals->texts, name.numbers->text)
-                                     ? NULL
-                                     : odd_name_version(origin, &query, name);
-        if (version && catalog_gives(state->destination->catalog, variant, version,
-                                     state->target->reference.tag))
+    MovingTag tag = state_moving_tag(state);
+    ReleaseQuery query = {.variant = variant_pinned_by(origin->plan, tag.variant),
+                          .above = withdrawals->target,
+                          .below = withdrawals->reached,
+                          .giving = &tag};
+    Hints hints = withdrawals->reached ? renamed_hints(origin, &query) : (Hints){0};
+    FOR_EACH_REF (const Hint *hint, hints) {
+        if (marks_say_withdrawn(origin->marks, hint->version) &&
+            version_compare(hint->version, withdrawals->target) > 0)
+            withdraw(withdrawals, hint->version);
+        Versions versions = renamed_confirm(origin, &query, hint);
+        FOR_EACH (const Version *version, versions)
             withdraw(withdrawals, version);
     }
 }
