@@ -163,6 +163,16 @@ def test_a_rollback_leaves_a_later_build_that_the_listing_lacks(app, proxy):
     app.assert_same("latest", "1.0.0-20260101")
 
 
+def test_a_rerun_leaves_an_absent_tag_to_the_later_build(app):
+    app.write('tag "{version}-{date}"')
+    release_on(1, app, "1.0.0")
+    release_on(2, app, "1.0.0")
+    app.write(DATED)
+
+    assert outcomes(release_on(1, app, "1.0.0").json)["latest"] == "held"
+    assert outcomes(release_on(2, app, "1.0.0").json)["latest"] == "created"
+
+
 def test_a_later_build_that_was_never_pinned_is_stale(app):
     release_on(1, app, "1.0.0")
     push(app, "latest", **{"vspec.lane": "release", OCI + "version": "1.0.0",
@@ -219,6 +229,7 @@ def test_a_series_tag_is_no_release_to_go_back_to(app, pinned):
 
     assert "holds a later release of that series" in app.rollback("2.2", status=1).stderr
     assert app.registry.snapshot() == before
+    assert outcomes(release(app, "2.2.3").json)["2.2"] == "moved"
 
 
 def test_a_series_tag_does_not_hide_that_its_release_is_withdrawn(app):
@@ -336,6 +347,18 @@ def test_a_dated_nightly_with_a_word_of_its_own_expires_without_a_stamp(app):
 
     assert expiring(app, "dev-{date:%Y.%m.%d}") == [
         "dev-2026.10.11", "dev-2026.10.11-slim"]
+
+
+def test_dotted_dates_expire_without_a_stamp_where_the_spec_has_no_releases(app):
+    app.path.write_text(f"""
+        lane nightly {{ on schedule {{ cron = "0 6 * * *" }}  retain {{ builds = 1 }}
+                        tag "{{date:%Y.%m.%d}}" }}
+        image app {{ publish = "{APP}" }}""")
+    for day in (11, 12):
+        push_dated(app, "", day, {})
+
+    report = app.vspec.json("prune", app.path, "--dry-run")
+    assert [tag["ref"] for tag in report["deleted"]] == [f"{APP}:2026.10.11"]
 
 
 def test_a_nightly_may_write_over_the_placeholder_of_a_killed_prune(app, proxy):

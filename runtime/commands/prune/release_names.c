@@ -25,13 +25,13 @@ static void add_fixed_words(Arena *arena, const Template *tag, Strings *words)
 
 static void add_lane_words(Arena *arena, const Lane *lane, Strings *words)
 {
-    bool has_releases = lane_has_version(lane);
+    bool releases = lane_has_version(lane);
     FOR_EACH_REF (const Variant *variant, lane->variants) {
         add_words(arena, variant->name, words);
         FOR_EACH_REF (const Cell *cell, variant->cells)
             add_words(arena, cell->arch, words);
         FOR_EACH_REF (const TagRule *rule, variant->cells.items->tags)
-            if (has_releases && rule->kind == TAG_PINNED)
+            if (releases && rule->kind == TAG_PINNED)
                 add_fixed_words(arena, &rule->tag, words);
     }
 }
@@ -64,8 +64,18 @@ static bool stands_alone(const ClaimJudge *judge, Arena *scratch, const char *ta
     return true;
 }
 
+static bool has_releases(const Plan *plan)
+{
+    FOR_EACH_REF (const Lane *lane, plan->lanes)
+        if (lane_has_version(lane))
+            return true;
+    return false;
+}
+
 bool tag_is_like_release(const ClaimJudge *judge, Arena *scratch, const char *tag)
 {
+    if (!has_releases(judge->true_plan ? judge->true_plan : judge->plan))
+        return false;
     for (const char *at = tag; *(at += strcspn(at, TEXT_DIGITS));) {
         size_t length = strspn(at, TEXT_DIGITS ".");
         if (memchr(at, '.', length - 1) && stands_alone(judge, scratch, tag, at, length))
@@ -102,11 +112,8 @@ static const Version *labelled_version(const Plan *plan, Arena *scratch, const S
                                        const Lane *builder)
 {
     const Version *version = stamps_version(scratch, stamps, plan);
-    bool has_releases = false;
-    FOR_EACH_REF (const Lane *lane, plan->lanes)
-        has_releases |= lane_has_version(lane);
     Error ignored;
-    if (!version && !builder && has_releases)
+    if (!version && !builder && has_releases(plan))
         version = version_parse(scratch, plan->versions, stamps->version, &ignored);
     return version;
 }

@@ -140,7 +140,7 @@ const char *claim_doubt(const ClaimJudge *judge, const Reference *tag, const Tag
 /* What a release's tag may have beside its version: the words of pinned rules, variants and arches.
  */
 Table release_words(Arena *arena, const Plan *plan);
-/* Whether the tag, less those, is only a dotted number. */
+/* Whether the tag, less those, is only a dotted number, and the spec has releases. */
 bool tag_is_like_release(const ClaimJudge *judge, Arena *scratch, const char *tag);
 /* Why the tag may be a release's from under an earlier template, or NULL. */
 const char *claim_doubt_of_release(const ClaimJudge *judge, Arena *scratch, const char *tag,

@@ -224,6 +224,18 @@ static Ruling hold_by_rebuild(const Family *family)
 
 /* What they do not hold yet */
 
+static bool is_later_build(const Snapshot *snapshot, const TagState *state, const Release *build)
+{
+    const Catalog *catalog = state->destination->catalog;
+    if (!*build->build || build->variant != state->target->variant ||
+        variant_is_reusable(build->variant) || !release_is_listed_whole(catalog, build) ||
+        release_proof(catalog, build) != PROOF_STAMPED)
+        return false;
+    Stamps ours = stamps_of_content(snapshot, state->wanted.images);
+    Stamps theirs = release_stamps(catalog, build);
+    return order_of(snapshot, &theirs, &ours) == BUILD_LATER;
+}
+
 /* A promotion lane gives its tags only to the releases that it is asked to. */
 static Ruling hold_by_release(const Family *family, bool placed)
 {
@@ -246,6 +258,26 @@ static Ruling hold_by_release(const Family *family, bool placed)
     return held(arena_format(arena, "%s is higher, and is already published; %s",
                              higher->version->text, advice),
                 higher->version);
+}
+
+/* Of the version's other builds, only the last by name is read. */
+static Ruling hold_by_other_build(const Family *family)
+{
+    const Catalog *catalog = family->first->destination->catalog;
+    const char *own = family->version && !family->overwrite ? pinned_earlier(family) : NULL;
+    Releases builds = own ? catalog_named(catalog, family->version) : (Releases){0};
+    FOR_EACH (const Release *build, builds) {
+        if (build->variant != family->variant || !release_is_of(build, family->version) ||
+            release_has_tag(build, own))
+            continue;
+        if (!is_later_build(family->snapshot, family->first, build))
+            break;
+        return held(arena_format(catalog->arena,
+                                 "%s is a later build, and its own publish moves the tag",
+                                 release_broadest_tag(build)),
+                    NULL);
+    }
+    return (Ruling){0};
 }
 
 /* Whether the release went out with the sibling, and without this optional variant. */
@@ -316,6 +348,8 @@ static Ruling judge(const Family *family, const Ruling *rulings)
         ruling = hold_by_image(family, &holding, origin != NULL);
     if (ruling.verdict != VERDICT_HELD && !tells_build_times_apart(family, &holding))
         ruling = hold_by_rebuild(family);
+    if (ruling.verdict != VERDICT_HELD && !state_is_current(family->first))
+        ruling = hold_by_other_build(family);
     return ruling.verdict == VERDICT_HELD ? ruling : hold_by_release(family, placed);
 }
 
@@ -363,18 +397,10 @@ void forward_only_decide(const Snapshot *snapshot, bool overwrite, Ruling *rulin
 
 static bool later_build_has_appeared(const Snapshot *snapshot, const TagState *state)
 {
-    const Catalog *catalog = state->destination->catalog;
-    Stamps ours = stamps_of_content(snapshot, state->wanted.images);
-    Releases builds = catalog_named(catalog, state->wanted.version);
-    FOR_EACH (const Release *build, builds) {
-        if (!build->is_new || !*build->build || build->variant != state->target->variant ||
-            variant_is_reusable(build->variant) || !release_is_listed_whole(catalog, build) ||
-            release_proof(catalog, build) != PROOF_STAMPED)
-            continue;
-        Stamps theirs = release_stamps(catalog, build);
-        if (order_of(snapshot, &theirs, &ours) == BUILD_LATER)
+    Releases builds = catalog_named(state->destination->catalog, state->wanted.version);
+    FOR_EACH (const Release *build, builds)
+        if (build->is_new && is_later_build(snapshot, state, build))
             return true;
-    }
     return false;
 }
 

@@ -8,7 +8,8 @@ static bool is_alias(const Snapshot *snapshot, const TagState *state, const Rele
     const Catalog *catalog = state->destination->catalog;
     return state->target->kind == TAG_MOVING &&
            (release_is_alias(catalog, release, NULL) ||
-            release_is_alias(catalog, release, state_holding(snapshot, state, true).beside));
+            release_is_alias(catalog, release, state_holding(snapshot, state, true).beside) ||
+            (!release_stamps(catalog, release).lane && release_is_series_tag(catalog, release)));
 }
 
 static const char *describe_unproven(const Snapshot *snapshot, const Release *release)

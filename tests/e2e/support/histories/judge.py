@@ -7,7 +7,7 @@ from dataclasses import replace
 from support.histories.specs import (FINAL, MOVING, NIGHTLY, PINNED, PROMOTE, STAMPED, Facts,
                                      Version)
 from support.histories.truth import (ARTIFACT, EARLIER, FOREIGN, OCI, STAY, STRANGER, TAKE,
-                                     VSPEC, Build, Held, Run, followed)
+                                     VSPEC, Build, Held, Run, followed, leading_numbers)
 
 DAY = 86400
 PLACEHOLDER = Held(Build("prune's placeholder", ARTIFACT, Facts()))
@@ -299,9 +299,15 @@ class Judge:
                     and not self.truth.may_be_namesake(run, before[tag], tag):
                 heir = self._heir(run, tag, claim)
                 holder = truth.holder(tag)
-                self.require(not heir or (holder not in bad and holder.version >= heir.version),
+                self.require(not heir or (holder not in bad and holder.version >= heir.version)
+                             or (holder in bad and self._has_unproven_above(heir.version)),
                              "a tag did not fall to the highest release", f"{tag}: {heir}")
         self._require_named(run)
+
+    def _has_unproven_above(self, version):
+        return any(not held.build.is_stamped and held.build.origin != ARTIFACT
+                   and held.kind != MOVING and leading_numbers(tag) >= version.numbers
+                   for tag, held in self.truth.tags.items())
 
     def _is_in_sight(self, run, build):
         return build.origin == VSPEC and run.lists(self.truth.pinned_tags(build)) and (
@@ -446,8 +452,12 @@ class Judge:
                     for build in audited if build.version == version) for version in versions)
                 or self._has_unproven_names(),
                 "audit took for a release what is not the lane's", report["versions"])
+        # Under an earlier template, an unproven name can read as a version that never was.
+        misread = [text for text in report["versions"] if not parse_version(text)]
         for finding in findings:
-            self.require(self._may_find(run, audited, finding), "audit made a false finding",
+            self.require(self._may_find(run, audited, finding)
+                         or tag_of(finding["ref"]).startswith(tuple(misread)),
+                         "audit made a false finding",
                          f"{finding['kind']} {finding['ref']}")
         if subject and not truth.is_withdrawn(subject) and len(builds) == 1:
             if self.require(asked in versions or self._has_unproven_names(),
@@ -505,7 +515,10 @@ class Judge:
                for build in present):
             return True
         held = truth.tags.get(tag)
-        if held and held.kind == MOVING and truth.is_withdrawn(held.build):
+        if held and held.kind == MOVING and held.build.version in truth.withdrawn:
+            return True
+        # An unproven name keeps an absent tag from every lower release, so it is due to have it.
+        if not held and "no stamp" in (finding["mend"] or "") and self._has_unproven_names():
             return True
         if held and finding["kind"] == "missing-platform" and not held.build.has_plan:
             return held.arches != run.spec.arches
