@@ -54,7 +54,7 @@ typedef struct {
     MarkScope *products; /* for each lane of the run's plan */
     Releases releases;   /* of every lane; the highest version first */
     Table by_spelling;   /* to Releases */
-    Strings strays;      /* tags that no rule spells, or only as free text */
+    Strings strays;      /* tags that no rule spells, or only as free text; sorted */
     /* What strays would propose with a leading "v" more or less. They only place an image. */
     Releases respelled;
 } Catalog;

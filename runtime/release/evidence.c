@@ -134,7 +134,7 @@ static bool shares_build_with_renamed(const Catalog *catalog, const Release *hea
     const char *ending = at ? at + strlen(head->spelled) : "";
     const char *start = arena_format(catalog->arena, "%s.", head->spelled);
     const Inspection *sample = release_sample(catalog, head);
-    Hints hints = renamed_hints(catalog, &(ReleaseQuery){.above = head->version});
+    Hints hints = renamed_hints(catalog, &(ReleaseQuery){0});
     size_t tried = 0;
     FOR_EACH (Hint hint, hints) {
         for (size_t i = 0; text_starts_with(hint.version->text, start) && i < hint.tags.count;
@@ -292,7 +292,7 @@ bool release_is_alias(const Catalog *catalog, const Release *release, const Rele
 
 bool release_is_series_tag(const Catalog *catalog, const Release *release)
 {
-    if (!release->ambiguous)
+    if (!release->ambiguous && release->version->release.count > 2)
         return false;
     Proof proof = release_proof(catalog, release);
     return proof > PROOF_REFUTED && proof < PROOF_STAMPED &&

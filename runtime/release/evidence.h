@@ -43,7 +43,8 @@ bool release_may_be_a_date(const Catalog *catalog, const Release *release);
 /* Whether an unproven name such as 2.0 is just the series tag of another release. `beside`, which
  * may be NULL, is the release that shares its image. */
 bool release_is_alias(const Catalog *catalog, const Release *release, const Release *beside);
-/* Whether such a name is seen to hold the image of a later release of its series, such as 2.0.3. */
+/* Whether such a name is seen to hold the image of a longer one of its series, such as 2.0.3. The
+ * spec need not have series tags any more. */
 bool release_is_series_tag(const Catalog *catalog, const Release *release);
 /* Whether a name such as 2.0 has a longer version, such as 2.0.3, listed in its series. */
 bool release_heads_series(const Catalog *catalog, const Release *release);

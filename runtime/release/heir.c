@@ -16,7 +16,8 @@ static const Release *find_credible(const Catalog *origin, ReleaseQuery query)
             release_proof(origin, release) == PROOF_FOREIGN;
         if (!is_other_lanes && release_may_be_a_date(origin, release))
             return NULL;
-        if (!is_other_lanes && (!release->ambiguous || !release_heads_series(origin, release)))
+        if (!is_other_lanes && !(release->ambiguous && release_heads_series(origin, release)) &&
+            !release_is_series_tag(origin, release))
             return release;
         query.below = release->version;
     }

@@ -103,9 +103,14 @@ static const char *refute(const Released *released, const char *tag, const Inspe
             own = release;
     if (!own || release_proof(catalog, own) == PROOF_REFUTED || release_is_strangers(catalog, own))
         return describe_stranger(catalog->arena, found);
-    if (own->rivalled && !inspection_stamps(found).lane &&
-        renamed_is_out(catalog, released->variant->lane, released->version))
-        return "its image has no stamp, and that release is under an earlier template";
+    Strings others = own->rivalled && !inspection_stamps(found).lane
+                         ? renamed_builds(catalog, released->version)
+                         : (Strings){0};
+    if (others.count)
+        return arena_format(catalog->arena,
+                            "its image has no stamp, another lane writes such names, and %s may be "
+                            "that release under an earlier template",
+                            others.items[0]);
     /* Releases of their own may share a reused image. */
     return !inspection_stamps(found).inputs && release_is_series_tag(catalog, own)
                ? "it holds a later release of that series"

@@ -86,6 +86,21 @@ static bool is_plain(const Catalog *catalog, Arena *scratch, const char *tag)
     return false;
 }
 
+static bool is_stray(const Catalog *catalog, const char *tag)
+{
+    return strings_contain_sorted(&catalog->strays, tag);
+}
+
+/* A dotted date that a rule explains is no release of a project whose versions are unlike it. */
+static bool is_unlike_dated_build(const Catalog *catalog, const char *tag, const Version *guess,
+                                  const ReleaseQuery *query)
+{
+    const Version *bound = query->below ? query->below : query->above;
+    const char *format;
+    return bound && strlen(bound->major) < strlen(guess->major) && !is_stray(catalog, tag) &&
+           tag_date_at(guess->text, guess->text, &format);
+}
+
 static int shortest_first(const void *left_item, const void *right_item)
 {
     const char *left = *(const char *const *)left_item;
@@ -116,7 +131,9 @@ static Hints find_hints(const Catalog *catalog, const ReleaseQuery *query)
             continue;
         Arena scratch = {0};
         const Version *guess = guess_version(&scratch, catalog->plan->versions, tag);
-        if (guess && is_plausible(guess, query) && !is_plain(catalog, &scratch, tag)) {
+        if (guess && is_plausible(guess, query) &&
+            !is_unlike_dated_build(catalog, tag, guess, query) &&
+            !is_plain(catalog, &scratch, tag)) {
             size_t *place = table_get(&places, guess->text);
             if (!place) {
                 guess = guess_version(arena, catalog->plan->versions, tag);
@@ -237,13 +254,14 @@ const Version *renamed_find(const Catalog *catalog, const ReleaseQuery *query)
     History *history = catalog->history;
     Hints hints = renamed_hints(catalog, query);
     size_t unanswered = history->unanswered;
-    size_t read = 0;
+    size_t read[2] = {0}; /* so that what a rule explains does not crowd out the rest */
     const Version *highest = NULL;
     for (size_t i = 0; i < hints.count && !highest && history->unanswered == unanswered; i++) {
         const Hint *hint = &hints.items[i];
-        if (!is_worth_reading(catalog, query, hint))
+        bool stray = is_stray(catalog, hint->tags.items[0]);
+        if ((!stray && read[stray] == HINTS_READ_LIMIT) || !is_worth_reading(catalog, query, hint))
             continue;
-        if (read++ == HINTS_READ_LIMIT) {
+        if (read[stray]++ == HINTS_READ_LIMIT) {
             strings_add_once(history->arena, &history->doubts,
                              arena_format(history->arena,
                                           "in %s, names from %s down were not searched for a "

@@ -123,6 +123,38 @@ def test_a_rollback_names_the_tag_of_a_dropped_variant(app):
     assert "does not move latest-slim" in app.rollback("1.0.0").stderr
 
 
+def test_a_rollback_names_a_series_tag_that_no_plan_has(app):
+    app.write(PLAIN + SERIES)
+    release(app, "1.0.0")
+    release(app, "1.1.0")
+    app.write()
+
+    assert "does not move 1.1," in app.rollback("1.0.0").stderr
+
+
+def test_audit_advises_no_rollback_past_a_release_under_an_earlier_template(app):
+    release(app, "1.0.0")
+    app.write(WITH_V)
+    release(app, "1.1.0")
+    app.write()
+    release(app, "1.2.0")
+    push(app, "vspec-withdrawn-1.2.0")
+
+    [finding] = findings(app, status=1)
+    assert finding["command"].startswith("skopeo")
+
+
+def test_a_withdrawal_reads_no_dated_nightly(app, proxy):
+    app.write(WITH_V, more="""
+        lane nightly { on schedule { cron = "0 6 * * *" }  tag "{date:%Y.%m.%d}" }""")
+    release(app, "1.0.0")
+    release(app, "1.1.0")
+    push(app, *(f"2026.10.{day}" for day in range(10, 30)))
+
+    assert "warning" not in withdraw(app, "1.1.0").stderr
+    assert not proxy.seen(None, "/manifests/2026")
+
+
 def test_a_rollback_withdraws_what_reads_as_a_prerelease_today(app):
     release(app, "1.0.0")
     app.write(DATED)
@@ -230,6 +262,16 @@ def test_a_series_tag_is_no_release_to_go_back_to(app, pinned):
     assert "holds a later release of that series" in app.rollback("2.2", status=1).stderr
     assert app.registry.snapshot() == before
     assert outcomes(release(app, "2.2.3").json)["2.2"] == "moved"
+
+
+def test_a_tag_does_not_fall_to_a_series_tag_that_the_spec_lacks(app):
+    app.write(versions="pep440")
+    push(app, "2.2.0")
+    push(app, "2.3.2", "2.3", "latest")
+
+    withdraw(app, "2.3.2")
+
+    app.assert_same("latest", "2.2.0")
 
 
 def test_a_series_tag_does_not_hide_that_its_release_is_withdrawn(app):

@@ -1,5 +1,7 @@
 #include "runtime/commands/audit/survey.h"
 
+#include "runtime/release/renamed.h"
+
 typedef struct {
     const Run *run;
     Arena *arena;
@@ -151,6 +153,17 @@ static bool holds_later_build(History *history, const ExpectedTag *tag)
            released_is_superseded(&tag->due, holding);
 }
 
+/* A rollback withdraws the releases of an earlier template too, up to what the tags hold. */
+static bool may_hide_a_release(const Catalog *origin, const Version *newest, const Version *held)
+{
+    Hints hints = newest ? renamed_hints(origin, &(ReleaseQuery){.above = newest, .below = held})
+                         : (Hints){0};
+    FOR_EACH (Hint hint, hints)
+        if (!marks_say_withdrawn(origin->marks, hint.version))
+            return true;
+    return false;
+}
+
 static void survey_versioned(Surveyor *surveyor, const Subject *subject, ExpectedTag *tag)
 {
     History *history = surveyor->history;
@@ -174,6 +187,9 @@ static void survey_versioned(Surveyor *surveyor, const Subject *subject, Expecte
                                 : NULL;
     if (as_held)
         tag->cells = as_held->cells;
+    if (tag->holds_withdrawn && origin &&
+        may_hide_a_release(origin, surveyor->survey->newest, tag->holding.version))
+        surveyor->survey->newest = NULL;
     ReleasedPart due = find_due(surveyor, subject, tag);
     if (is_whole(&due)) {
         tag->due = due;

@@ -13,6 +13,7 @@ typedef struct {
     const Snapshot *snapshot;
     Catalog *catalog;
     Table seen;
+    Table series; /* of the withdrawn versions */
     Strings left;
 } Leftovers;
 
@@ -102,22 +103,31 @@ static void look_in_plans_of_builds(Leftovers *leftovers, const Version *version
     }
 }
 
-static bool continues_a_seen_name(const Leftovers *leftovers, Arena *scratch, const char *tag)
+static bool is_stem(const Leftovers *leftovers, const char *name)
 {
-    for (const char *end = tag; (end = strchr(end + 1, '-')) != NULL;)
-        if (table_get(&leftovers->seen, arena_strndup(scratch, tag, (size_t)(end - tag))))
-            return true;
-    return false;
+    return table_get(&leftovers->seen, name) ||
+           table_get(&leftovers->series, name + (*name == 'v'));
 }
 
-/* Such as latest-slim, which a rollback may have moved before the variant was dropped. */
-static void look_among_strays(Leftovers *leftovers)
+static bool has_known_stem(const Leftovers *leftovers, Arena *scratch, const char *tag)
+{
+    for (const char *end = tag; (end = strchr(end + 1, '-')) != NULL;)
+        if (is_stem(leftovers, arena_strndup(scratch, tag, (size_t)(end - tag))))
+            return true;
+    return is_stem(leftovers, tag);
+}
+
+/* Such as latest-slim or 2.1, which a rollback may have moved before their rule was dropped. */
+static void look_among_strays(Leftovers *leftovers, const Versions *withdrawn)
 {
     const Catalog *catalog = leftovers->catalog;
+    FOR_EACH (const Version *version, *withdrawn)
+        table_add(catalog->arena, &leftovers->series,
+                  arena_format(catalog->arena, "%s.%s", version->major, version->minor));
     Arena scratch = {0};
     size_t read = 0;
     FOR_EACH (const char *tag, catalog->strays) {
-        if (table_get(&leftovers->seen, tag) || !continues_a_seen_name(leftovers, &scratch, tag))
+        if (table_get(&leftovers->seen, tag) || !has_known_stem(leftovers, &scratch, tag))
             continue;
         if (read++ == STRAYS_READ_LIMIT)
             break;
@@ -156,6 +166,6 @@ Strings tags_left_on(const Snapshot *snapshot, const Destination *destination,
         look_for_other_answers(&leftovers, version);
     }
     if (withdrawn->count)
-        look_among_strays(&leftovers);
+        look_among_strays(&leftovers, withdrawn);
     return leftovers.left;
 }

@@ -114,20 +114,22 @@ static void withdraw_claimants(Withdrawals *withdrawals, const TagState *state,
     bool labels_are_usual =
         withdrawals->target->local || (withdrawals->reached && withdrawals->reached->local);
     size_t limit = by_label && !labels_are_usual ? 1 : MISLEADING_NAME_LIMIT;
-    size_t misled = 0;
-    for (size_t i = origin->releases.count; i > 0 && misled < limit; i--) {
+    size_t counts[2] = {0}; /* an earlier template's names do not crowd out the rest */
+    for (size_t i = origin->releases.count; i > 0 && counts[0] < limit; i--) {
         Release *release = origin->releases.items[i - 1];
         const Version *version = release->version;
-        if (release->by_label != by_label || version_compare(version, withdrawals->target) <= 0 ||
+        size_t *misled = &counts[!by_label && version_has_odd_ending(version)];
+        if (release->by_label != by_label || *misled == limit ||
+            version_compare(version, withdrawals->target) <= 0 ||
             table_get(&withdrawals->texts, version->text) ||
             !claims(withdrawals, origin, release, state))
             continue;
         if (marks_say_withdrawn(origin->marks, version) ||
             is_confirmed(withdrawals, origin, release, state)) {
             withdraw(withdrawals, version);
-            misled = 0;
+            *misled = 0;
         } else if (limit == 1 || !is_reached(withdrawals, version)) {
-            misled++;
+            ++*misled;
         }
     }
 }

@@ -261,7 +261,8 @@ class Judge:
         for tag, held in self.truth.tags.items():
             if held.kind != MOVING or held.build.version not in run.marked:
                 continue
-            if held.build.has_plan or tag in run.spec.claims(held.role, held.build.facts):
+            claim = run.spec.claims(held.role, held.build.facts).get(tag)
+            if claim.kind == MOVING if claim else held.build.has_plan:
                 self.require(re.search(rf"(?<![\w.-]){re.escape(tag)}(?![\w-]|\.\w)",
                                        run.result.stderr),
                              "a tag was left on a withdrawn release in silence", tag)
@@ -559,8 +560,11 @@ class Judge:
                     asked, new.build, tag, claims)[0] != STAY), rule, command)
         return None
 
-    def after_advised_rollback(self, run):
-        self.require(not run.marked, "audit's advice withdrew a release", run.marked)
+    def after_advised_rollback(self, run, audit):
+        seen = [version for version in run.marked if all(
+            audit.lists(self.truth.pinned_tags(build))
+            for build in self.truth.releases(version=version))]
+        self.require(not seen, "audit's advice withdrew a release", seen)
         for tag in run.written:
             self.require(self.truth.holder(tag).origin == VSPEC,
                          "audit's advice moved a tag to an unproven image", tag)

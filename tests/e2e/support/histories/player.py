@@ -468,7 +468,7 @@ class History:
         for args in advice[:1]:
             advised = Run("rollback", role, self.spec,
                           version=parse_version(args[args.index("--to") + 1]))
-            self.judge.after_advised_rollback(self.execute(advised, args, calm=True))
+            self.judge.after_advised_rollback(self.execute(advised, args, calm=True), run)
 
     def _resolve(self, ref):
         name = ref.rpartition("@")[2] if "@" in ref else ref.rpartition(":")[2]
