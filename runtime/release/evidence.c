@@ -230,42 +230,14 @@ Proof release_proof(const Catalog *catalog, const Release *release)
     return owner == OWNER_OTHER_PROJECT && proof != PROOF_REFUTED ? PROOF_FOREIGN : proof;
 }
 
-/* Whether the project's moving tags show that its images from before vspec inherit that label. */
-static bool moving_tags_have_source(const Catalog *catalog, const Release *release,
-                                    const char *source)
-{
-    Error ignored;
-    const Version *final =
-        version_parse(catalog->arena, release->version->scheme, release->version->core, &ignored);
-    const Variant *own = release->variant;
-    bool found = false;
-    FOR_EACH_REF (const Lane *lane, catalog->plan->lanes) {
-        const Variant *variant =
-            final && lane_has_version(lane) ? lane_variant(lane, own->image, own->name) : NULL;
-        Targets targets = variant ? catalog_targets(catalog, variant, final) : (Targets){0};
-        FOR_EACH_REF (const Target *target, targets) {
-            if (target->kind != TAG_MOVING || !target_follows_version(target))
-                continue;
-            Stamps held =
-                inspection_stamps(history_look(catalog, target->reference.tag, INSPECT_SAMPLE));
-            found |= !held.lane && text_equal(held.source, source);
-        }
-    }
-    return found;
-}
-
 bool release_is_strangers(const Catalog *catalog, const Release *release)
 {
     const Run *run = catalog->run;
     Stamps stamps = release_stamps(catalog, release);
     if (stamps_owner(&stamps, catalog->plan, release->variant) != OWNER_OTHER_PROJECT)
         return false;
-    if (!stamps.lane) {
-        size_t unanswered = catalog->history->unanswered;
-        return !moving_tags_have_source(catalog, release, stamps.source) &&
-               (catalog->history->unanswered != unanswered ||
-                !release_has_git_tag(catalog->history, release));
-    }
+    if (!stamps.lane)
+        return !release_inherited_source(catalog, release, stamps.source);
     /* An image that is built on one of ours has inherited its commit, and its version too. */
     if (!stamps.revision || (!variant_is_reusable(release->variant) &&
                              proof_of_stamped(catalog, release, &stamps) != PROOF_STAMPED))
@@ -275,11 +247,21 @@ bool release_is_strangers(const Catalog *catalog, const Release *release)
     return !git_commit_time(run->arena, run->root, stamps.revision, &time, &ignored);
 }
 
+static bool has_stamped_tags(const Plan *plan)
+{
+    FOR_EACH_REF (const Lane *lane, plan->lanes)
+        FOR_EACH_REF (const Variant *variant, lane->variants)
+            if (cell_has_tag(variant->cells.items, TAG_STAMPED))
+                return true;
+    return false;
+}
+
 bool release_may_be_a_date(const Catalog *catalog, const Release *release)
 {
     const char *format;
-    return release->rivalled || (tag_date_at(release->spelled, release->spelled, &format) &&
-                                 !release_has_git_tag(catalog->history, release));
+    return release->rivalled ||
+           (tag_date_at(release->spelled, release->spelled, &format) &&
+            has_stamped_tags(catalog->plan) && !release_has_git_tag(catalog->history, release));
 }
 
 bool release_is_alias(const Catalog *catalog, const Release *release, const Release *beside)

@@ -28,8 +28,7 @@ Stamps release_stamps(const Catalog *catalog, const Release *release);
 /* Its version, which only its image can show to be a declared prerelease. */
 const Version *release_version(const Catalog *catalog, const Release *release);
 /* Whether it is another project's, by its source label. A project that has moved stamped its own
- * earlier releases with another source too, but git has their commits. One from before vspec may
- * have its base's, but then git has its tag, or a moving tag's image has that label too. */
+ * earlier releases with another source too, but git has their commits. */
 bool release_is_strangers(const Catalog *catalog, const Release *release);
 /* The withdrawn or listed release that an unproven name such as 2.0.0-slim begins with, or NULL. It
  * is likelier to be a tag of that release, under an earlier rule, than a release of its own. */
@@ -38,7 +37,7 @@ const Version *release_likelier_version(const Catalog *catalog, const Release *r
  * lane's by their stamps, and yet its rules would not have written such a name. */
 bool release_was_promoted_commit(const Catalog *catalog, const Release *release);
 /* Whether an unproven name may be another lane's build, by today's rules, or as a date that git
- * has no tag for. */
+ * has no tag for, in a spec with stamped tags. */
 bool release_may_be_a_date(const Catalog *catalog, const Release *release);
 /* Whether an unproven name such as 2.0 is just the series tag of another release. `beside`, which
  * may be NULL, is the release that shares its image. */
@@ -112,6 +111,12 @@ BuildOrder build_order(History *history, const Stamps *left, const Stamps *right
  * where none is listed. */
 const Release *release_latest_build(const Catalog *catalog, const Variant *variant,
                                     const Version *version);
+
+/* inherited.c */
+
+/* Whether an unstamped release has that source label from its base: a moving tag's image or the
+ * next release has it too, or git has the release's tag. */
+bool release_inherited_source(const Catalog *catalog, const Release *release, const char *source);
 
 /* git_tags.c */
 

@@ -2,22 +2,23 @@
 #include "runtime/release/released.h"
 #include "runtime/release/renamed.h"
 
-/* An unproven name that may be a series tag is passed over. One that may be another lane's build
- * settles nothing. */
+static bool is_something_else(const Catalog *origin, const Release *release)
+{
+    Stamps stamps = release_stamps(origin, release);
+    bool is_other_lanes =
+        release_proof(origin, release) == PROOF_FOREIGN &&
+        stamps_owner(&stamps, origin->plan, release->variant) != OWNER_OTHER_PROJECT;
+    return is_other_lanes || (release->ambiguous && release_heads_series(origin, release)) ||
+           release_is_series_tag(origin, release);
+}
+
+/* An unproven name that may be a series tag is passed over. */
 static const Release *find_credible(const Catalog *origin, ReleaseQuery query)
 {
     for (size_t misled = 0; misled < MISLEADING_NAME_LIMIT; misled++) {
         const Release *release = release_find(origin, &query);
-        if (!release || release_proof(origin, release) == PROOF_STAMPED)
-            return release;
-        Stamps stamps = release_stamps(origin, release);
-        bool is_other_lanes =
-            stamps_owner(&stamps, origin->plan, release->variant) != OWNER_OTHER_PROJECT &&
-            release_proof(origin, release) == PROOF_FOREIGN;
-        if (!is_other_lanes && release_may_be_a_date(origin, release))
-            return NULL;
-        if (!is_other_lanes && !(release->ambiguous && release_heads_series(origin, release)) &&
-            !release_is_series_tag(origin, release))
+        if (!release || release_proof(origin, release) == PROOF_STAMPED ||
+            !is_something_else(origin, release))
             return release;
         query.below = release->version;
     }
@@ -33,60 +34,74 @@ static const Version *find_renamed_above(const Catalog *origin, ReleaseQuery que
     return query.variant ? renamed_find(origin, &query) : NULL;
 }
 
-/* Such a release is not passed over for a fault, which somebody should hear of. */
-static bool is_promised(const Catalog *origin, const Release *release)
-{
-    return release_is_listed_whole(origin, release) &&
-           release_proof(origin, release) == PROOF_STAMPED;
-}
-
-static bool is_lost(const Catalog *origin, const ReleasedPart *part, const Version *version)
+static bool lacks_its_plan(const Catalog *origin, const ReleasedPart *part, const Version *version)
 {
     return part->released && part->released->absent && !part->released->planned &&
            !part->unplanned && !catalog_named(origin, version).count;
 }
 
 /* A release from before vspec has no plan to be found by. */
-static const Version *find_respelled(const Catalog *origin, ReleaseQuery query,
-                                     const Version *above)
+static const char *doubt_of_respelled(const Catalog *origin, ReleaseQuery query,
+                                      const Version *heir)
 {
     Catalog respelled = *origin;
     respelled.releases = origin->respelled;
-    query.above = above ? above : query.above;
-    query.whole = false;
+    query.above = heir ? heir : query.above;
     const Release *release = query.least < PROOF_STAMPED ? find_credible(&respelled, query) : NULL;
-    return release && !release_stamps(origin, release).lane &&
-                   !catalog_named(origin, release->version).count
-               ? release->version
-               : NULL;
+    if (!release || release_stamps(origin, release).lane ||
+        catalog_named(origin, release->version).count)
+        return NULL;
+    return arena_format(
+        origin->arena,
+        "%s is next in line, but today's rules do not spell it so; copy it to their "
+        "spelling, and run this again",
+        release_broadest_tag(release));
 }
 
-/* What lacks a tag by today's rules may be whole by its own plan, so the first few such are read.
- * A release that is just coming out is not. */
-Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target)
+/* What lacks a tag by today's rules may be whole by its own plan, so the first few such are read. A
+ * release that is just coming out is not. One that has all its tags is not passed over for a fault,
+ * which somebody should hear of. */
+static Heir find_next_in_line(const Catalog *origin, ReleaseQuery query, const Target *target)
 {
     History *history = origin->history;
     size_t unanswered = history->unanswered;
-    Heir heir = {0};
-    ReleaseQuery first = query;
-    for (size_t misled = 0; misled <= MISLEADING_NAME_LIMIT && !heir.version; misled++) {
+    for (size_t misled = 0; misled <= MISLEADING_NAME_LIMIT; misled++) {
         query.whole = query.only_new || misled == MISLEADING_NAME_LIMIT;
         const Release *named = find_credible(origin, query);
         const Version *renamed = history->unanswered == unanswered
                                      ? find_renamed_above(origin, query, named, target)
                                      : NULL;
-        const Version *version = renamed ? renamed : named ? named->version : NULL;
-        if (!version || history->unanswered != unanswered)
+        if ((!renamed && !named) || history->unanswered != unanswered)
             break;
+        const Version *version = renamed ? renamed : named->version;
+        if (!renamed && release_proof(origin, named) != PROOF_STAMPED &&
+            release_may_be_a_date(origin, named))
+            return (Heir){.doubt = arena_format(origin->arena,
+                                                "%s is next in line, but has no stamp and may be a "
+                                                "dated build; choose a release with --to",
+                                                version->text)};
         ReleasedPart part = released_part(history, target, version);
-        if ((!renamed && is_promised(origin, named)) ||
+        if ((!renamed && release_is_listed_whole(origin, named)) ||
             (part.released && part.cells.count && !part.released->faults.count))
-            heir.version = version;
-        else if (!heir.lost && is_lost(origin, &part, version))
-            heir.lost = version;
+            return (Heir){.version = version};
+        if (lacks_its_plan(origin, &part, version))
+            return (Heir){.doubt =
+                              arena_format(origin->arena,
+                                           "%s is next in line, but its tags follow an earlier "
+                                           "template; run this again in a clone that has its plan",
+                                           version->text)};
         query.below = version;
     }
-    if (!heir.lost && history->unanswered == unanswered)
-        heir.lost = find_respelled(origin, first, heir.version);
-    return history->unanswered == unanswered ? heir : (Heir){0};
+    return (Heir){0};
+}
+
+Heir heir_find(const Catalog *origin, ReleaseQuery query, const Target *target)
+{
+    size_t unanswered = origin->history->unanswered;
+    Heir heir = find_next_in_line(origin, query, target);
+    if (!heir.doubt && origin->history->unanswered == unanswered)
+        heir.doubt = doubt_of_respelled(origin, query, heir.version);
+    if (origin->history->unanswered != unanswered)
+        return (Heir){0};
+    return heir.doubt ? (Heir){.doubt = heir.doubt} : heir;
 }

@@ -174,6 +174,17 @@ static bool has_other_pinned_tag(const Catalog *catalog, const Stamps *stamps,
     return false;
 }
 
+static bool pins_version(const Catalog *catalog, const Lane *lane, const Version *version)
+{
+    FOR_EACH_REF (const Variant *variant, lane->variants) {
+        Targets targets = catalog_targets(catalog, variant, version);
+        FOR_EACH_REF (const Target *target, targets)
+            if (target_is_versioned(target))
+                return true;
+    }
+    return false;
+}
+
 const Version *stamps_named_by(const Catalog *catalog, const Stamps *stamps, const char *tag)
 {
     Arena *arena = catalog->arena;
@@ -197,11 +208,11 @@ bool stamps_were_pinned_as(const Catalog *catalog, const Stamps *stamps, const c
                                      is_promoted ? catalog->run->lane->name : stamps->lane);
     if (own)
         return gives_tag(own, catalog, tag);
-    /* In a lane without versions, a Dockerfile may have set the label. So today's rules must agree.
-     */
-    const Lane *lane = plan_lane(catalog->run->plan, stamps->lane);
-    if (!is_promoted && lane && !lane_has_version(lane) && !stamps->has_own_version &&
-        !catalog_read_name(catalog, tag).count)
+    /* A lane that pins no version has no other such tag anyway, and one without versions may have a
+     * Dockerfile's label. There today's rules must agree. */
+    const Lane *lane =
+        is_promoted ? catalog->run->lane : plan_lane(catalog->run->plan, stamps->lane);
+    if (lane && !pins_version(catalog, lane, version) && !catalog_read_name(catalog, tag).count)
         return false;
     return !has_other_pinned_tag(catalog, stamps, version, tag);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/tag_shape.h"
 #include "runtime/image/fit.h"
 #include "runtime/release/renamed.h"
 
@@ -92,6 +93,23 @@ static const char *describe_stranger(Arena *arena, const Inspection *found)
     return text_printable(arena, said, 400);
 }
 
+/* A name of that version which is more than the tag with a variant after it. */
+static const char *find_other_spelling(const Catalog *catalog, const Version *version,
+                                       const char *tag)
+{
+    const char *spelled = tag_spelling(catalog->arena, version->text);
+    Strings others = renamed_builds(catalog, version);
+    FOR_EACH (const char *other, others) {
+        const char *at = strstr(other, spelled);
+        const char *rest = at + strlen(spelled);
+        const char *format;
+        if (strncmp(other, tag, (size_t)(rest - other)) != 0 ||
+            (*rest && tag_date_at(other, rest + 1, &format)))
+            return other;
+    }
+    return NULL;
+}
+
 /* Why the tag is not this release, or NULL. */
 static const char *refute(const Released *released, const char *tag, const Inspection *found)
 {
@@ -103,14 +121,14 @@ static const char *refute(const Released *released, const char *tag, const Inspe
             own = release;
     if (!own || release_proof(catalog, own) == PROOF_REFUTED || release_is_strangers(catalog, own))
         return describe_stranger(catalog->arena, found);
-    Strings others = own->rivalled && !inspection_stamps(found).lane
-                         ? renamed_builds(catalog, released->version)
-                         : (Strings){0};
-    if (others.count)
+    const char *other = own->rivalled && !inspection_stamps(found).lane
+                            ? find_other_spelling(catalog, released->version, tag)
+                            : NULL;
+    if (other)
         return arena_format(catalog->arena,
                             "its image has no stamp, another lane writes such names, and %s may be "
                             "that release under an earlier template",
-                            others.items[0]);
+                            other);
     /* Releases of their own may share a reused image. */
     return !inspection_stamps(found).inputs && release_is_series_tag(catalog, own)
                ? "it holds a later release of that series"

@@ -88,7 +88,8 @@ void released_take_tags(Released *released);
 
 typedef struct {
     const Version *version; /* NULL for none, and while it waits */
-    const Version *lost;    /* a higher one, whose pinned tags only its missing plan could tell */
+    /* Why the tag had better stay: a higher one is next in line, and cannot be had or trusted. */
+    const char *doubt;
 } Heir;
 
 /* The highest release that the query finds, under today's template or an earlier one, and that has

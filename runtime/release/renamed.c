@@ -55,6 +55,11 @@ static bool is_between(const Version *version, const ReleaseQuery *query)
            (!query->below || version_compare(version, query->below) < 0);
 }
 
+static const Version *bound_of(const ReleaseQuery *query)
+{
+    return query->below ? query->below : query->above;
+}
+
 /* A project that releases 1.0.0+b3 may have released 1.0.0+b2, whose name hints at 1.0.0. */
 static bool may_be_sibling(const Version *guess, const Version *bound)
 {
@@ -65,25 +70,31 @@ static bool may_be_sibling(const Version *guess, const Version *bound)
 /* A single number is a date or a hash, unless the project's versions are such. */
 static bool is_plausible(const Version *guess, const ReleaseQuery *query)
 {
-    const Version *bound = query->below ? query->below : query->above;
+    const Version *bound = bound_of(query);
     if (guess->release.count == 1 && !(bound && bound->release.count == 1))
         return false;
     return is_between(guess, query) || may_be_sibling(guess, query->above) ||
            may_be_sibling(guess, query->below);
 }
 
-/* Whether today's rules take the name for a series tag, or for a release that it can only be. */
-static bool is_plain(const Catalog *catalog, Arena *scratch, const char *tag)
+/* Whether today's rules take the name for a release that it can only be, or for a series tag. Where
+ * releases are as short as that, `short_releases`, it may once have been one. */
+static bool is_plain(const Catalog *catalog, Arena *scratch, const char *tag, bool short_releases)
 {
     Reference reference = reference_with_tag(&catalog->name, tag);
     TagReadings readings = tag_reader_read(catalog->reader, scratch, &reference);
     FOR_EACH_REF (const TagReading *reading, readings) {
         const Version *version = reading->facts.version;
-        if (reading->rule->kind == TAG_MOVING ? !tag_reading_is_open(reading)
+        if (reading->rule->kind == TAG_MOVING ? !tag_reading_is_open(reading) && !short_releases
                                               : version && !version_has_odd_ending(version))
             return true;
     }
     return false;
+}
+
+static bool is_short(const Version *version)
+{
+    return version && version->release.count < 3;
 }
 
 static bool is_stray(const Catalog *catalog, const char *tag)
@@ -95,7 +106,7 @@ static bool is_stray(const Catalog *catalog, const char *tag)
 static bool is_unlike_dated_build(const Catalog *catalog, const char *tag, const Version *guess,
                                   const ReleaseQuery *query)
 {
-    const Version *bound = query->below ? query->below : query->above;
+    const Version *bound = bound_of(query);
     const char *format;
     return bound && strlen(bound->major) < strlen(guess->major) && !is_stray(catalog, tag) &&
            tag_date_at(guess->text, guess->text, &format);
@@ -133,7 +144,7 @@ static Hints find_hints(const Catalog *catalog, const ReleaseQuery *query)
         const Version *guess = guess_version(&scratch, catalog->plan->versions, tag);
         if (guess && is_plausible(guess, query) &&
             !is_unlike_dated_build(catalog, tag, guess, query) &&
-            !is_plain(catalog, &scratch, tag)) {
+            !is_plain(catalog, &scratch, tag, is_short(bound_of(query)))) {
             size_t *place = table_get(&places, guess->text);
             if (!place) {
                 guess = guess_version(arena, catalog->plan->versions, tag);
@@ -259,16 +270,9 @@ const Version *renamed_find(const Catalog *catalog, const ReleaseQuery *query)
     for (size_t i = 0; i < hints.count && !highest && history->unanswered == unanswered; i++) {
         const Hint *hint = &hints.items[i];
         bool stray = is_stray(catalog, hint->tags.items[0]);
-        if ((!stray && read[stray] == HINTS_READ_LIMIT) || !is_worth_reading(catalog, query, hint))
+        if (read[stray] == HINTS_READ_LIMIT || !is_worth_reading(catalog, query, hint))
             continue;
-        if (read[stray]++ == HINTS_READ_LIMIT) {
-            strings_add_once(history->arena, &history->doubts,
-                             arena_format(history->arena,
-                                          "in %s, names from %s down were not searched for a "
-                                          "release under an earlier template",
-                                          catalog->repository->name, hint->tags.items[0]));
-            break;
-        }
+        read[stray]++;
         Versions versions = renamed_confirm(catalog, query, hint);
         FOR_EACH (const Version *version, versions)
             if ((!highest || version_compare(version, highest) > 0) &&
@@ -285,7 +289,7 @@ Strings renamed_builds(const Catalog *catalog, const Version *version)
     Strings tags = {0};
     FOR_EACH (const char *tag, catalog->tags)
         if (tag_names_version(tag, spelled) && !tag_is_bookkeeping(tag) &&
-            !is_plain(catalog, &scratch, tag))
+            !is_plain(catalog, &scratch, tag, false))
             strings_push(catalog->arena, &tags, tag);
     arena_free(&scratch);
     sort_names(&tags);

@@ -64,16 +64,22 @@ static bool is_confirmed(ReleaseSearch *search, const Release *release)
            !history_is_withdrawn(search->catalog, release->version);
 }
 
-/* Each round asks for as many names again as have misled, so that rounds stay few. */
+/* Each round asks for as many names again as have misled, so that rounds stay few. Names that may
+ * be another lane's builds are counted apart, so that they do not crowd out the rest. */
 static const Release *find_from_top(ReleaseSearch *search, bool *gave_up)
 {
+    size_t tried[2] = {0};
     size_t misled = 0;
     size_t asked = 0;
     size_t foreign = 0;
     FOR_EACH (Release *release, search->catalog->releases) {
+        if (tried[release->rivalled] == search->limit && release->rivalled) {
+            *gave_up = true;
+            continue;
+        }
         if (!is_candidate(search, release) || !is_in_line(search, release))
             continue;
-        if (misled + asked == search->limit || foreign + asked == FOREIGN_NAME_LIMIT) {
+        if (tried[release->rivalled]++ == search->limit || foreign + asked == FOREIGN_NAME_LIMIT) {
             *gave_up = true;
             break;
         }
@@ -109,9 +115,11 @@ static const Release *find(ReleaseSearch search)
 {
     bool gave_up = false;
     const Release *found = find_from_top(&search, &gave_up);
-    return gave_up && !search.waits && !search.query->at_a_glance && search.query->above
-               ? find_among_nearest(&search)
-               : found;
+    const Release *near =
+        gave_up && !search.waits && !search.query->at_a_glance && search.query->above
+            ? find_among_nearest(&search)
+            : NULL;
+    return !found || (near && version_compare(near->version, found->version) > 0) ? near : found;
 }
 
 /* Every prerelease could also be a build with a "+", and nearly none is. So those readings get a

@@ -134,14 +134,8 @@ const char *git_user(Arena *arena, const char *root)
     return ask(arena, root, ARGV("git", "config", "user.name"));
 }
 
-TextPairs git_all_tags(Arena *arena, const char *root)
+static TextPairs tags_listed(Arena *arena, const char *listing)
 {
-    Process remote = {.argv = ARGV("git", "ls-remote", "--tags", "origin"), .folder = root};
-    strings_push(arena, &remote.env, "GIT_TERMINAL_PROMPT=0");
-    Error ignored;
-    const char *listing = process_query(arena, remote, &ignored);
-    if (text_is_empty(listing))
-        listing = ask(arena, root, ARGV("git", "show-ref", "--tags", "--dereference"));
     TextPairs tags = {0};
     Strings lines = text_split(arena, listing ? listing : "", '\n');
     FOR_EACH (const char *line, lines) {
@@ -156,6 +150,22 @@ TextPairs git_all_tags(Arena *arena, const char *root)
                             arena_strndup(arena, line, strspn(line, TEXT_HEX))});
     }
     return tags;
+}
+
+TextPairs git_own_tags(Arena *arena, const char *root)
+{
+    return tags_listed(arena, ask(arena, root, ARGV("git", "show-ref", "--tags", "--dereference")));
+}
+
+TextPairs git_all_tags(Arena *arena, const char *root)
+{
+    Process remote = {.argv = ARGV("git", "ls-remote", "--tags", "origin"),
+                      .folder = root,
+                      .timeout = REMOTE_PATIENCE};
+    strings_push(arena, &remote.env, "GIT_TERMINAL_PROMPT=0");
+    Error ignored;
+    const char *listing = process_query(arena, remote, &ignored);
+    return text_is_empty(listing) ? git_own_tags(arena, root) : tags_listed(arena, listing);
 }
 
 Strings git_tags_at(Arena *arena, const char *root, const char *commit)

@@ -32,8 +32,9 @@ bool git_remote_branches(Arena *arena, const char *root, const Strings *options,
                          Error *error);
 /* The name that git commits under, or NULL. */
 const char *git_user(Arena *arena, const char *root);
-/* Each tag with its commit: those of origin if it answers, since a CI checkout may lack them, and
- * else the checkout's. */
+/* Each of the checkout's tags with its commit. */
+TextPairs git_own_tags(Arena *arena, const char *root);
+/* Those of origin if it answers, since a CI checkout may lack them, and else the checkout's. */
 TextPairs git_all_tags(Arena *arena, const char *root);
 Strings git_tags_at(Arena *arena, const char *root, const char *commit);
 /* REVISION:PATH in the checkout around the working folder, with PATH from there or from its top. */

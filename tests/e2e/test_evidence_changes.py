@@ -4,7 +4,7 @@ import pytest
 
 from support.evidence import OCI
 from support.server import Response
-from support.timeline import LATEST, SERIES, Timeline, image, lane
+from support.timeline import LATEST, REUSED, SERIES, Timeline, image, lane
 
 KINDS = pytest.mark.parametrize("kind", ["reused", "promoted"])
 MIRRORED = '["reg.test/app", "other.test/mirror"]'
@@ -127,7 +127,26 @@ def test_a_withdrawal_does_not_pass_over_an_unstamped_name_with_a_v(app):
     app.push("v1.0.0", "latest")
     app.build("1.1.0")
 
-    assert "1.0.0 is next in line" in app.rollback("--withdraw", "1.1.0", status=1).stderr
+    assert "v1.0.0 is next in line" in app.rollback("--withdraw", "1.1.0").stderr
+    assert app.beside("latest") == ["1.1.0"]
+    app.registry.tag("app:v1.0.0", "1.0.0")
+    app.rollback("--withdraw", "1.1.0")
+    assert "1.0.0" in app.beside("latest")
+
+
+def test_a_nightly_that_reuses_a_branchs_image_expires(app, proxy):
+    app.vspec.redirect(f"distribution+{proxy.url}", "reg.test")
+    app.write('lane main { on push { branches = ["main"] }  tag "main" }',
+              'lane nightly { on manual {}  tag "nightly-{commit:7}"  retain { builds = 1 } }',
+              image(stage=REUSED))
+    commits = [app.commit() for _ in range(2)]
+    for commit in commits:
+        app.repo.git("checkout", "--quiet", commit)
+        app.build(None, "--branch", "main", lane="main", commit=commit)
+        app.build(None, lane="nightly", commit=commit)
+
+    report = app.vspec.json("prune", "--lane", "nightly", "--dry-run")
+    assert [tag["ref"] for tag in report["deleted"]] == [f"reg.test/app:nightly-{commits[0][:7]}"]
 
 
 # Earlier names

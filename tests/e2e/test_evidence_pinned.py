@@ -79,3 +79,17 @@ def test_a_series_tag_is_not_pinned_by_renaming_its_lane(app):
     write(app, versions="pep440", release=WITH_V + SERIES)
 
     assert outcomes(release(app, "2.1.1").json)["2.1"] == "moved"
+
+
+def test_a_moving_tag_of_the_whole_version_moves_where_nothing_pins_it(app):
+    write(app, release='tag "{version.major}.{version.minor}.{version.patch}"  tag "{commit:7}"')
+    for build in "12":
+        report = release(app, "8.3.1", commit=commit_of(build)).json
+    assert outcomes(report)["8.3.1"] == "moved"
+
+
+def test_an_unstamped_tag_of_a_series_branch_moves(app):
+    write(app, versions="pep440", release=WITH_V, ci=BRANCHES)
+    push(app, "1.2")
+
+    assert outcomes(release(app, None, "--branch", "1.2", lane="ci").json) == {"1.2": "moved"}

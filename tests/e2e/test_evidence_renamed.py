@@ -54,10 +54,11 @@ def test_a_withdrawal_does_not_pass_over_a_release_whose_plan_is_missing(app):
     release(app, "1.1.0")
     app.write()
     release(app, "1.2.0")
-    before = app.registry.snapshot()
 
-    assert "1.1.0 is next in line" in withdraw(app, "1.2.0", status=1).stderr
-    assert app.registry.snapshot() == before
+    result = withdraw(app, "1.2.0")
+
+    assert "1.1.0 is next in line" in result.stderr and result.json["withdrawn"] == ["1.2.0"]
+    app.assert_same("latest", "1.2.0")
 
 
 def test_a_withdrawal_falls_to_a_release_from_before_the_per_arch_tags(app, repo):
@@ -142,6 +143,18 @@ def test_audit_advises_no_rollback_past_a_release_under_an_earlier_template(app)
 
     [finding] = findings(app, status=1)
     assert finding["command"].startswith("skopeo")
+
+
+def test_dated_builds_do_not_crowd_out_a_higher_release(app):
+    app.write(versions="pep440", more='lane nightly { on manual {}  tag "{date}" }')
+    push(app, *(f"202601{day:02}" for day in range(1, 10)), **{"vspec.lane": "nightly"})
+    for minor in range(8):
+        release(app, f"1.{minor}.0")
+    app.registry.tag(f"{APP}:1.0.0", "latest")
+
+    withdraw(app, "1.0.0")
+
+    app.assert_same("latest", "1.7.0")
 
 
 def test_a_withdrawal_reads_no_dated_nightly(app, proxy):
@@ -241,15 +254,24 @@ def test_a_rollback_names_the_tags_that_only_an_earlier_build_had(app, repo):
 # Names without a stamp
 
 
-def test_a_withdrawal_passes_over_an_unproven_name_that_is_not_whole(app):
+def test_a_withdrawal_does_not_pass_over_an_unproven_release_that_lacks_an_arch(app):
     app.write(arches="[amd64, arm64]")
     release(app, "1.0.0")
     push(app, "1.0.1")
     release(app, "1.1.0")
 
-    withdraw(app, "1.1.0")
+    assert "1.0.1 holds no image for linux/arm64" in withdraw(app, "1.1.0", status=1).stderr
 
-    app.assert_same("latest", "1.0.0")
+
+def test_a_source_label_that_several_releases_share_is_their_bases(app):
+    app.write(versions=OWN_SOURCE)
+    for version in ("1.0.0", "1.1.0"):
+        push(app, version, **BASE_SOURCE)
+    release(app, "1.2.0")
+
+    withdraw(app, "1.2.0")
+    app.assert_same("latest", "1.1.0")
+    assert app.rollback("1.0.0").json["withdrawn"] == ["1.2.0", "1.1.0"]
 
 
 @pytest.mark.parametrize("pinned", ["2.2.2", "v2.2.2", "2.2.2-20260101"])
@@ -298,10 +320,11 @@ def test_a_dropped_variant_of_a_withdrawn_release_gets_and_holds_nothing(app):
 
 
 def test_a_withdrawal_falls_to_a_date_only_with_its_git_tag(app, repo):
+    app.write(more='lane nightly { on manual {}  tag "nightly-{commit:7}" }')
     push(app, "2026.10.12")
     release(app, "2026.10.17", repo=repo)
 
-    assert "does not move latest" in withdraw(app, "2026.10.17").stderr
+    assert "may be a dated build" in withdraw(app, "2026.10.17").stderr
     repo.tag("v2026.10.12")
     withdraw(app, "2026.10.17")
     app.assert_same("latest", "2026.10.12")

@@ -24,10 +24,11 @@ static bool is_stamped_as(const Plan *plan, const PruneTag *tag, Owner owner)
     return stamps_owner(tag->image->stamps, plan, tag->claim.variant) == owner;
 }
 
-/* A name of that run would be the other lane's, or a release's. */
+/* A name of that run may be a release's. A branch's image is there to be reused by the nightly. */
 static bool points_to_other_lane(const Plan *plan, const PruneTag *tag)
 {
     return is_stamped_as(plan, tag, OWNER_OTHER_LANE) &&
+           lane_has_version(plan_lane(plan, tag->image->stamps->lane)) &&
            (was_built_for(tag) || tag->claim.like_release);
 }
 

@@ -17,6 +17,24 @@ typedef struct {
     Strings left;
 } Leftovers;
 
+/* Placing an image takes a pass over all releases, so the likeliest one is tried first. */
+static bool may_be_left(Catalog *catalog, MovingTag tag, const Inspection *sample,
+                        const Version *version)
+{
+    const Lane *lane = tag.variant->lane;
+    size_t unanswered = catalog->history->unanswered;
+    const Release *release =
+        inspection_stamps(sample).lane ? NULL : release_latest_build(catalog, tag.variant, version);
+    const Inspection *pinned = release ? release_sample(catalog, release) : NULL;
+    if (catalog->history->unanswered != unanswered)
+        return false;
+    if (pinned && samples_share_image(sample, pinned))
+        return catalog_says_withdrawn(catalog, lane, version);
+    Holding holding = holding_of(tag, sample, catalog, version);
+    return holding.version ? catalog_says_withdrawn(catalog, lane, holding.version)
+                           : lane_may_release(lane, version);
+}
+
 static void look_for_leftovers(Leftovers *leftovers, const Lane *lane, const Version *version,
                                const Facts *facts)
 {
@@ -33,12 +51,8 @@ static void look_for_leftovers(Leftovers *leftovers, const Lane *lane, const Ver
             const char *tag = arena_strdup(snapshot->arena, target->reference.tag);
             table_add(snapshot->arena, &leftovers->seen, tag);
             const Inspection *sample = history_look(catalog, tag, INSPECT_SAMPLE);
-            if (!sample || !inspection_holds_image(sample))
-                continue;
-            Holding holding =
-                holding_of((MovingTag){catalog, variant, tag}, sample, catalog, version);
-            if (holding.version ? catalog_says_withdrawn(catalog, lane, holding.version)
-                                : lane_may_release(lane, version))
+            if (sample && inspection_holds_image(sample) &&
+                may_be_left(catalog, (MovingTag){catalog, variant, tag}, sample, version))
                 strings_push(snapshot->arena, &leftovers->left, tag);
         }
     }

@@ -118,7 +118,8 @@ static const char *pinned_when_respelled(const Snapshot *snapshot, const TagStat
     Releases proposed = catalog_read_name(catalog, other);
     FOR_EACH (Release *release, proposed) {
         release->tags.items[0].tag = state->digest;
-        if (!release->ambiguous && release_proof(catalog, release) > PROOF_REFUTED &&
+        if (release->version->release.count > 2 &&
+            release_proof(catalog, release) > PROOF_REFUTED &&
             !release_stamps(catalog, release).lane)
             return describe_unproven(snapshot, release);
     }

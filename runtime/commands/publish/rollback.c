@@ -13,6 +13,7 @@ typedef struct {
     ReleasedPart part;
     ReleasedPart fallback; /* for an optional variant that the release lacks */
     bool stays;
+    const char *doubt; /* why it falls to no other release, or NULL */
     VEC(const Wholeness *) contents;
 } Aim;
 
@@ -71,15 +72,6 @@ static Catalog *record_of_promotions(const Rollback *rollback, const Target *tar
                : NULL;
 }
 
-static const char *describe_lost(const Rollback *rollback, const Version *version)
-{
-    return arena_format(rollback->arena,
-                        "%s is next in line, but its pinned tags follow other rules than today's, "
-                        "and git has no plan for it here; fetch the whole history, or "
-                        "choose a release with --to",
-                        version->text);
-}
-
 static Heir find_heir_in(const Rollback *rollback, Catalog *origin, const Variant *pinned_by,
                          const TagState *state, bool above)
 {
@@ -106,7 +98,8 @@ static const Version *higher_of(const Version *one, const Version *other)
 /* The highest release that claims the tag, below the run's version or above it. An unproven name
  * above it did not keep the tag from that version, and does not get it now. A repository that was
  * added later lacks the earlier releases, so the variant's others count too. */
-static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, bool above)
+static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, bool above,
+                                  const char **doubt)
 {
     const Snapshot *snapshot = rollback->snapshot;
     const Target *target = state->target;
@@ -127,11 +120,9 @@ static ReleasedPart find_claimant(Rollback *rollback, const TagState *state, boo
         if (theirs.version && !marks_say_withdrawn(origin->marks, theirs.version))
             heir.version = higher_of(heir.version, theirs.version);
     }
-    if (heir.lost && higher_of(heir.version, heir.lost) == heir.lost &&
-        rollback->kind == ROLLBACK_WITHDRAW)
-        return (ReleasedPart){.error = describe_lost(rollback, heir.lost)};
-    return heir.version ? released_part(snapshot->history, target, heir.version)
-                        : (ReleasedPart){0};
+    *doubt = heir.doubt;
+    return heir.version && !heir.doubt ? released_part(snapshot->history, target, heir.version)
+                                       : (ReleasedPart){0};
 }
 
 static const ReleasedPart *aimed_part(const Aim *aim)
@@ -173,9 +164,9 @@ static Aim aim_past_own_version(Rollback *rollback, const TagState *state)
     Aim aim = {0};
     if (holds_own_version(rollback, state)) {
         if (!state->target->variant->lane->from)
-            aim.part = find_claimant(rollback, state, true);
-        if (!aim.part.released && !aim.part.error)
-            aim.part = find_claimant(rollback, state, false);
+            aim.part = find_claimant(rollback, state, true, &aim.doubt);
+        if (!aim.part.released && !aim.part.error && !aim.doubt)
+            aim.part = find_claimant(rollback, state, false, &aim.doubt);
     }
     aim.stays = !aim.part.released && !aim.part.error;
     return aim;
@@ -213,8 +204,9 @@ static void take_aim(Rollback *rollback)
             continue;
         }
         aim->part = released_part(rollback->snapshot->history, state->target, rollback->version);
-        aim->fallback = is_left_out(state, &aim->part) ? find_claimant(rollback, state, false)
-                                                       : (ReleasedPart){0};
+        aim->fallback = is_left_out(state, &aim->part)
+                            ? find_claimant(rollback, state, false, &aim->doubt)
+                            : (ReleasedPart){0};
     }
 }
 
@@ -284,6 +276,8 @@ static void roll_variant_back(Rollback *rollback, const Variant *variant, String
     FOR_EACH (TagState *state, rollback->snapshot->states) {
         const Aim *aim = &rollback->aims[state->position];
         const ReleasedPart *part = aimed_part(aim);
+        if (state->target->variant == variant && aim->doubt)
+            report_warn(report, "%s", aim->doubt);
         if (state->target->variant != variant || state->target->kind != TAG_MOVING || aim->stays)
             continue;
         if (!part->released) {

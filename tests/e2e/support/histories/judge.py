@@ -140,7 +140,7 @@ class Judge:
     def _is_takeover(self, run, build):
         """A person who names a version vouches for the unproven image under its pinned tag."""
         if run.withdraws:  # What lies below is the way back, be it unproven.
-            return build.origin in (EARLIER, STRANGER) and build.version < run.version
+            return self.truth.may_be_earlier(build) and build.version < run.version
         raced_by_rollback = run.rival and run.rival.command == "rollback"
         return self.truth.may_be_earlier(build) and build.version and build.version == (
             run.rival.version if raced_by_rollback else run.version)
@@ -251,7 +251,8 @@ class Judge:
             own = target.spec.claims(run.role, target.facts, MOVING)
             claims = {tag: claim for tag, claim in
                       run.spec.claims(run.role, target.facts, MOVING).items()
-                      if tag in own and claim.variant in target.spec.variants}
+                      if tag in own and claim.variant in target.spec.variants
+                      and tag not in run.spec.claims(run.role, target.facts, PINNED)}
             if run.command == "rollback":
                 self._require_withdrawn(run, target, claims)
             self._require_taken(run, target, claims)
@@ -291,7 +292,8 @@ class Judge:
         if run.result.returncode != 0:
             sound = bad and all(self._is_in_sight(run, build) and truth.is_whole(build)
                                 for build in truth.releases(run.role))
-            self.require(not (sound and run.undisturbed), "a sound run failed", run.version)
+            self.require(not (sound and run.undisturbed) or self._has_unproven_names(),
+                         "a sound run failed", run.version)
             return
         self.require(run.version in truth.withdrawn, "the version was not withdrawn", run.version)
         claims = run.spec.claims(run.role, Facts(run.version), MOVING)
@@ -301,14 +303,17 @@ class Judge:
                 heir = self._heir(run, tag, claim)
                 holder = truth.holder(tag)
                 self.require(not heir or (holder not in bad and holder.version >= heir.version)
-                             or (holder in bad and self._has_unproven_above(heir.version)),
+                             or (holder in bad and self._is_line_blocked(run, heir)),
                              "a tag did not fall to the highest release", f"{tag}: {heir}")
         self._require_named(run)
 
-    def _has_unproven_above(self, version):
+    def _is_line_blocked(self, run, heir):
+        """Whether what comes before the heir is unproven, or has tags that cannot be found."""
         return any(not held.build.is_stamped and held.build.origin != ARTIFACT
-                   and held.kind != MOVING and leading_numbers(tag) >= version.numbers
-                   for tag, held in self.truth.tags.items())
+                   and held.kind != MOVING and leading_numbers(tag) >= heir.version.numbers
+                   for tag, held in self.truth.tags.items()) or any(
+            build.version > heir.version and not self._is_in_sight(run, build)
+            and not self.truth.is_withdrawn(build) for build in self.truth.releases())
 
     def _is_in_sight(self, run, build):
         return build.origin == VSPEC and run.lists(self.truth.pinned_tags(build)) and (

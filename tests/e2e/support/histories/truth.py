@@ -181,10 +181,11 @@ class Truth:
                                           or build.spec.lane(build.role) not in run.spec.lanes)
 
     def may_be_earlier(self, build):
-        """Another project's label tells nothing if ours inherited it, or git has the tag."""
+        """Another project's label tells nothing where others have it, or git has the tag."""
+        alike = [other for other in self.builds
+                 if not other.is_stamped and f"{OCI}source" in other.labels]
         return build.origin in (EARLIER, STRANGER) or (
-            build.origin == FOREIGN and not build.is_stamped
-            and (build.version in self.git_tags or any(other.disowned for other in self.builds)))
+            build in alike and (len(alike) > 1 or build.version in self.git_tags))
 
     @staticmethod
     def is_named_alike(build, spec):
