@@ -237,7 +237,7 @@ static bool went_out_whole(Catalog *catalog, const OwnPlan *own, const Version *
     bool whole = true;
     FOR_EACH_REF (const Variant *variant, own->lane->variants) {
         const Released *released = released_read(catalog, own, variant, version);
-        whole &= released && (!released->faults.count || (variant->optional && released->absent));
+        whole &= released_is_in_order(released);
     }
     return whole;
 }

@@ -252,6 +252,12 @@ const Released *released_read(Catalog *catalog, const OwnPlan *own, const Varian
     return released;
 }
 
+bool released_is_in_order(const Released *released)
+{
+    return released &&
+           (!released->faults.count || (released->variant->optional && released->absent));
+}
+
 /* From today's tags to a release's images */
 
 /* Which variant has a moving tag can differ from version to version. */
@@ -353,7 +359,7 @@ static bool is_whole_near(History *history, const OwnPlan *own, const Lane *lane
     bool whole = true;
     FOR_EACH_REF (const Variant *variant, lane->variants) {
         const Released *released = part_of(history, own, variant, target, version).released;
-        whole &= released && (!released->faults.count || (variant->optional && released->absent));
+        whole &= released_is_in_order(released);
     }
     return whole;
 }

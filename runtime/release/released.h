@@ -63,6 +63,8 @@ typedef struct {
 /* `own`, which may be NULL, is the plan that the variant is from. NULL while it waits. */
 const Released *released_read(Catalog *catalog, const OwnPlan *own, const Variant *variant,
                               const Version *version);
+/* Whether it is whole, or optional and left out. False for NULL. */
+bool released_is_in_order(const Released *released);
 
 typedef struct {
     const Released *released; /* NULL while it waits, and with `error` */
