@@ -304,6 +304,14 @@ static ReleasedPart part_as_planned(History *history, const OwnPlan *own, const 
         pinned_by == target->variant ? claim_in(history, own->lane, target, version) : NULL;
     if (claim)
         return part_of(history, own, claim->variant, claim, version);
+    /* An arch's tag that was added since goes with its index. */
+    Target index = *target;
+    index.reference.tag = target->family;
+    claim = pinned_by == target->variant && target->per_arch
+                ? claim_in(history, own->lane, &index, version)
+                : NULL;
+    if (claim)
+        return part_of(history, own, claim->variant, target, version);
     const Variant *variant = own_plan_variant(history, own, pinned_by, version);
     return variant ? part_of(history, own, variant, target, version) : (ReleasedPart){0};
 }

@@ -93,3 +93,14 @@ def test_an_unstamped_tag_of_a_series_branch_moves(app):
     push(app, "1.2")
 
     assert outcomes(release(app, None, "--branch", "1.2", lane="ci").json) == {"1.2": "moved"}
+
+
+def test_a_series_tag_leaves_the_index_of_an_interrupted_release(app, proxy):
+    app.write('tag "{version}{-arch}"  tag "{version.major}.{version.minor}{-arch}"',
+              versions="pep440")
+    proxy.fail("PUT", "/manifests/1.0$", 403)
+    release(app, "1.0", status=1)
+    proxy.clear()
+
+    assert outcomes(release(app, "1.0.1").json)["1.0"] == "held"
+    assert outcomes(app.publish("1.0").json)["1.0"] == "created"

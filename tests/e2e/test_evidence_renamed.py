@@ -168,6 +168,32 @@ def test_a_withdrawal_reads_no_dated_nightly(app, proxy):
     assert not proxy.seen(None, "/manifests/2026")
 
 
+def test_a_rollback_asks_for_an_unlisted_mark_of_an_earlier_template(app, repo, proxy):
+    release(app, "1.0.0")
+    app.write(WITH_V)
+    release(app, "1.1.0", repo=repo)
+    app.write()
+    freeze_listing(app, proxy)
+    app.rollback("1.0.0")
+
+    assert "1.1.0 was withdrawn" in app.rollback("1.1.0", status=1).stderr
+
+
+def test_an_arch_tag_that_was_added_since_goes_back_with_its_index(app, repo):
+    def write(suffix, first, second):
+        app.write(f'tag "{{version}}{suffix}"  tag "latest{suffix}"', "[amd64, arm64]",
+                  image=f"variant full {{ {first} }}  variant slim {{ {second} }}")
+
+    write("{-variant}", "default = true", "")
+    release(app, "1.0.0", repo=repo)
+    write("{-variant}{-arch}", "", "default = true")
+
+    app.rollback("1.0.0")
+
+    app.assert_same("latest", "1.0.0")
+    assert findings(app) == []
+
+
 def test_a_rollback_withdraws_what_reads_as_a_prerelease_today(app):
     release(app, "1.0.0")
     app.write(DATED)
@@ -294,6 +320,13 @@ def test_a_tag_does_not_fall_to_a_series_tag_that_the_spec_lacks(app):
     withdraw(app, "2.3.2")
 
     app.assert_same("latest", "2.2.0")
+
+
+def test_audit_takes_no_series_tag_for_the_newest_release(app):
+    app.write(PLAIN + SERIES, versions="pep440")
+    push(app, "1.1.0-20260101", "1.1", "latest")
+
+    assert "hold no release" in app.vspec("audit", app.path, status=1).stderr
 
 
 def test_a_series_tag_does_not_hide_that_its_release_is_withdrawn(app):

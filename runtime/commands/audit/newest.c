@@ -33,7 +33,10 @@ static void note_holding(History *history, const Target *target, Newest *newest)
     const Lane *lane = history->run->lane;
     bool in_line = !holding.version || text_equal(holding.stamps.lane, lane->name) ||
                    !holding.stamps.lane || lane_may_release(lane, holding.version);
-    if (!holding.version || !ours || !in_line || history_is_withdrawn(catalog, holding.version) ||
+    if (!holding.version || !ours || !in_line ||
+        (holding.beside && !holding.stamps.lane &&
+         release_is_series_tag(catalog, holding.beside)) ||
+        history_is_withdrawn(catalog, holding.version) ||
         is_withdrawn_anywhere(history, holding.version))
         return;
     raise_to(&newest->highest, holding.version);
@@ -62,12 +65,17 @@ static const Version *highest_of(History *history, ReleaseQuery query)
 {
     const Version *highest = NULL;
     for (size_t i = 0; i < history->catalogs.count; i++) {
+        const Catalog *catalog = history->catalogs.items[i];
         ReleaseQuery here = query;
         const Release *release;
-        while ((release = release_find(history->catalogs.items[i], &here)) != NULL &&
+        while ((release = release_find(catalog, &here)) != NULL &&
                is_withdrawn_anywhere(history, release->version))
             here.below = release->version;
-        raise_to(&highest, release ? release_version(history->catalogs.items[i], release) : NULL);
+        /* Its release has an earlier template and no stamp, so there is nothing to check it by. */
+        if (release && !release_stamps(catalog, release).lane &&
+            release_is_series_tag(catalog, release))
+            continue;
+        raise_to(&highest, release ? release_version(catalog, release) : NULL);
     }
     return highest;
 }

@@ -150,7 +150,8 @@ static bool is_withdrawn(const Destination *destination, const Version *version)
         is_out |= !release->is_new;
     bool changes = false;
     FOR_EACH (const TagState *state, destination->states) {
-        is_out |= state->target->kind == TAG_PINNED && state->old_digest;
+        is_out |=
+            (state->target->kind == TAG_PINNED && state->old_digest) || state->wanted.released;
         changes |= state->wanted.manifest && !state_is_current(state);
     }
     return is_out && changes ? history_is_withdrawn(destination->catalog, version)
@@ -232,6 +233,22 @@ static void guard_pinned(TagDecider *decider, const TagState *state, bool overwr
                                   reference_text(arena, &target->reference), reason));
 }
 
+/* A release that was interrupted may have pinned 2.0-amd64, and not yet 2.0. */
+static void hold_families_together(TagDecider *decider)
+{
+    const TagStates *states = &decider->snapshot->states;
+    Ruling *rulings = decider->decision.rulings;
+    Table held = {0};
+    FOR_EACH (const TagState *state, *states)
+        if (target_is_series(state->target) && rulings[state->position].verdict == VERDICT_HELD)
+            table_put(decider->arena, &held, state->family, &rulings[state->position]);
+    FOR_EACH (const TagState *state, *states) {
+        const Ruling *ruling = table_get(&held, state->family);
+        if (ruling && !state->digest && rulings[state->position].verdict == VERDICT_NONE)
+            rulings[state->position] = *ruling;
+    }
+}
+
 Decision decide_publish(const Snapshot *snapshot, Permissions permissions)
 {
     TagDecider decider = decider_new(snapshot);
@@ -250,6 +267,7 @@ Decision decide_publish(const Snapshot *snapshot, Permissions permissions)
         else if (state->wanted.manifest)
             guard_pinned(&decider, state, permissions.overwrite, true);
     }
+    hold_families_together(&decider);
     FOR_EACH (const TagState *state, snapshot->states) {
         if (!state->wanted.manifest || rulings[state->position].verdict != VERDICT_NONE)
             continue;

@@ -107,8 +107,10 @@ class Judge:
             self.require(run.rival or run.withdraws or build.version == run.version,
                          "a tag went onto another run's image without a race", change)
             # A release is judged by its own spec, whose variants and arches can be others.
-            meanings.append(build.spec.claims(run.role, build.facts).get(tag)
-                            if build.spec else None)
+            # An arch's tag that was added since goes with its index.
+            own = build.spec.claims(run.role, build.facts) if build.spec else {}
+            index = meanings[0] and own.get(meanings[0].group)
+            meanings.append(own.get(tag) or (index and replace(index, arches=meanings[0].arches)))
         meanings = [claim for claim in meanings if claim]
         if not self.require(meanings, "a tag was written that the run does not have", change):
             return MOVING
@@ -447,7 +449,10 @@ class Judge:
         subject = builds[-1] if builds and builds[-1].origin == VSPEC and run.lists(
             truth.pinned_tags(builds[-1])) and truth.is_named_alike(builds[-1], run.spec) else None
         if findings is None:
-            self.require(not (subject and run.undisturbed), "a sound run failed", "audit")
+            # An interrupted release is lost from sight once a stranger has taken its other names.
+            taken = subject and any(truth.holder(tag) not in (None, subject)
+                                    for tag in subject.claims(PINNED))
+            self.require(not (subject and run.undisturbed) or taken, "a sound run failed", "audit")
             return []
         self.require(bool(findings) == bool(run.result.returncode), "audit's status is wrong", "")
         versions = [parse_version(text) for text in report["versions"]]
