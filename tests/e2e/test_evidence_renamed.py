@@ -329,6 +329,17 @@ def test_audit_takes_no_series_tag_for_the_newest_release(app):
     assert "hold no release" in app.vspec("audit", app.path, status=1).stderr
 
 
+def test_audit_advises_no_rollback_past_what_a_tag_holds(app):
+    app.write(PLAIN + SERIES, versions="pep440")
+    push(app, "2.3.0-20260101", "2.3", "latest")
+    release(app, "1.3.0")
+    release(app, "1.3.1")
+    app.registry.tag(f"{APP}:1.3.0", "1.3")
+
+    [finding] = findings(app, status=1)
+    assert finding["command"].startswith("skopeo")
+
+
 def test_a_series_tag_does_not_hide_that_its_release_is_withdrawn(app):
     app.write(PLAIN + SERIES, versions="pep440")
     push(app, "2.3.0", "2.3", "latest")

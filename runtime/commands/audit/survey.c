@@ -153,10 +153,15 @@ static bool holds_later_build(History *history, const ExpectedTag *tag)
            released_is_superseded(&tag->due, holding);
 }
 
-/* A rollback withdraws the releases of an earlier template too, up to what the tags hold. */
-static bool may_hide_a_release(const Catalog *origin, const Version *newest, const Version *held)
+/* A rollback withdraws what the tags hold, and below that the releases of an earlier template. */
+static bool may_outrank(const Catalog *origin, const Version *newest, const ExpectedTag *tag)
 {
-    Hints hints = newest ? renamed_hints(origin, &(ReleaseQuery){.above = newest, .below = held})
+    const Version *held = tag->holding.version;
+    if (!newest || !held || version_compare(held, newest) <= 0)
+        return false;
+    if (!tag->holds_withdrawn)
+        return true;
+    Hints hints = origin ? renamed_hints(origin, &(ReleaseQuery){.above = newest, .below = held})
                          : (Hints){0};
     FOR_EACH (Hint hint, hints)
         if (!marks_say_withdrawn(origin->marks, hint.version))
@@ -187,8 +192,7 @@ static void survey_versioned(Surveyor *surveyor, const Subject *subject, Expecte
                                 : NULL;
     if (as_held)
         tag->cells = as_held->cells;
-    if (tag->holds_withdrawn && origin &&
-        may_hide_a_release(origin, surveyor->survey->newest, tag->holding.version))
+    if (may_outrank(origin, surveyor->survey->newest, tag))
         surveyor->survey->newest = NULL;
     ReleasedPart due = find_due(surveyor, subject, tag);
     if (is_whole(&due)) {
