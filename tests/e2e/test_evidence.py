@@ -5,13 +5,12 @@ import shlex
 
 import pytest
 
-from support.evidence import freeze_listing
+from support.evidence import REL, freeze_listing, with_one_arch
 from support.images import DOCKER_MANIFEST, OCI_MANIFEST, Image, descriptor, make_image
 from support.proxy import registry_error
 from support.releases import APP, commit_of, outcomes, written_tags
 from support.staging import stage_all
 
-REL = 'tag "{version}"  tag "latest" if version.final'
 VERSION = "org.opencontainers.image.version"
 SOURCE = "org.opencontainers.image.source"
 HELM_CONFIG = "application/vnd.cncf.helm.config.v1+json"
@@ -20,11 +19,7 @@ CREATED = "org.opencontainers.image.created"
 
 @pytest.fixture
 def app(app):
-    """One arch and the lane REL, unless a test says otherwise."""
-    write = app.write
-    app.write = lambda tags=REL, arches="[amd64]", **rest: write(tags, arches, **rest)
-    app.write()
-    return app
+    return with_one_arch(app)
 
 
 def nightly_lane(tags):

@@ -4,10 +4,9 @@ import shlex
 
 import pytest
 
-from support.evidence import OCI, findings, push, release
+from support.evidence import OCI, REL, findings, push, release, with_one_arch
 from support.releases import APP, commit_of, outcomes
 
-REL = 'tag "{version}"  tag "latest" if version.final'
 SERIES = REL + '  tag "{version.major}.{version.minor}"'
 BRANCHES = 'lane branches { on push {}  tag "{branch}" }'
 PROMOTE = 'lane promote { on manual {}  flag = PROMOTE  from = release  tag "stable" }'
@@ -22,10 +21,7 @@ image app {{ arches = [amd64]  stage = "stage.test/app:{{commit}}-{{arch}}"  pub
 
 @pytest.fixture
 def app(app):
-    write = app.write
-    app.write = lambda tags=REL, arches="[amd64]", **rest: write(tags, arches, **rest)
-    app.write()
-    return app
+    return with_one_arch(app)
 
 
 # Names

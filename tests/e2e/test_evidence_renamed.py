@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.evidence import OCI, findings, freeze_listing, push, release
+from support.evidence import OCI, findings, freeze_listing, push, release, with_one_arch
 from support.releases import APP, outcomes
 
 LATEST = '  tag "latest" if version.final'
@@ -17,10 +17,7 @@ EARLIER = pytest.mark.parametrize("earlier, pinned", [(WITH_V, "v{}"), (DATED, "
 
 @pytest.fixture
 def app(app):
-    write = app.write
-    app.write = lambda tags=PLAIN, arches="[amd64]", **rest: write(tags, arches, **rest)
-    app.write()
-    return app
+    return with_one_arch(app)
 
 
 def release_on(day, app, version, repo=None):

@@ -258,25 +258,30 @@ typedef struct {
 
 typedef VEC(Origin) Origins;
 
-static bool has_pinned_tags(const SurveyedRelease *release)
+static bool has_pinned_tags(const SurveyedVariant *variant)
+{
+    FOR_EACH_REF (const ExpectedTag *tag, variant->tags)
+        if (!is_moving(tag))
+            return true;
+    return false;
+}
+
+static bool any_has_pinned_tags(const SurveyedRelease *release)
 {
     FOR_EACH_REF (const SurveyedVariant *variant, release->variants)
-        FOR_EACH_REF (const ExpectedTag *tag, variant->tags)
-            if (!is_moving(tag))
-                return true;
+        if (has_pinned_tags(variant))
+            return true;
     return false;
 }
 
 /* By its pinned tags. Where there are none, an optional variant may rightly lag behind. */
 static void add_origins(Examination *exam, const SurveyedVariant *variant, Origins *origins)
 {
-    bool has_pinned = false;
-    FOR_EACH_REF (const ExpectedTag *tag, variant->tags)
-        has_pinned = has_pinned || !is_moving(tag);
+    bool has_pinned = has_pinned_tags(variant);
     FOR_EACH_REF (const ExpectedTag *tag, variant->tags) {
         const Version *held = tag->holding.version;
         bool elsewhere = held ? version_compare(held, exam->release->version) != 0
-                              : exam->release->version && has_pinned_tags(exam->release);
+                              : exam->release->version && any_has_pinned_tags(exam->release);
         if (is_moving(tag) &&
             (has_pinned || tag->due.released || elsewhere || variant->variant->optional))
             continue;

@@ -17,6 +17,13 @@ static bool is_withdrawn_anywhere(const History *history, const Version *version
     return false;
 }
 
+/* Its release has an earlier template and no stamp, so there is nothing to check it by. */
+static bool is_unstamped_series_tag(const Catalog *catalog, const Release *release)
+{
+    return release && !release_stamps(catalog, release).lane &&
+           release_is_series_tag(catalog, release);
+}
+
 static void note_holding(History *history, const Target *target, Newest *newest)
 {
     const Plan *plan = history->run->plan;
@@ -29,13 +36,13 @@ static void note_holding(History *history, const Target *target, Newest *newest)
                                  sample, catalog, NULL);
     bool ours = holding.beside ||
                 (!holding.stamps.inputs && holding_is_of_line(&holding, plan, target->variant));
+    if (!holding.version || !ours)
+        return;
     /* Two lanes may share the tag, and the other may have had another name. */
     const Lane *lane = history->run->lane;
-    bool in_line = !holding.version || text_equal(holding.stamps.lane, lane->name) ||
-                   !holding.stamps.lane || lane_may_release(lane, holding.version);
-    if (!holding.version || !ours || !in_line ||
-        (holding.beside && !holding.stamps.lane &&
-         release_is_series_tag(catalog, holding.beside)) ||
+    bool in_line = !holding.stamps.lane || text_equal(holding.stamps.lane, lane->name) ||
+                   lane_may_release(lane, holding.version);
+    if (!in_line || (!holding.stamps.lane && is_unstamped_series_tag(catalog, holding.beside)) ||
         history_is_withdrawn(catalog, holding.version) ||
         is_withdrawn_anywhere(history, holding.version))
         return;
@@ -71,9 +78,7 @@ static const Version *highest_of(History *history, ReleaseQuery query)
         while ((release = release_find(catalog, &here)) != NULL &&
                is_withdrawn_anywhere(history, release->version))
             here.below = release->version;
-        /* Its release has an earlier template and no stamp, so there is nothing to check it by. */
-        if (release && !release_stamps(catalog, release).lane &&
-            release_is_series_tag(catalog, release))
+        if (is_unstamped_series_tag(catalog, release))
             continue;
         raise_to(&highest, release ? release_version(catalog, release) : NULL);
     }

@@ -6,6 +6,7 @@ from support.server import Response
 from support.staging import stage_all
 
 OCI = "org.opencontainers.image."
+REL = 'tag "{version}"  tag "latest" if version.final'
 
 
 def release(app, version, *args, lane="release", repo=None, status=0, labels=None, commit=None):
@@ -31,3 +32,11 @@ def findings(app, *args, status=0):
 
 def freeze_listing(app, proxy):
     proxy.on("GET", "/tags/list", Response(200, {"tags": app.registry.tags(APP)}))
+
+
+def with_one_arch(app):
+    """One arch and the lane REL, unless a test says otherwise."""
+    write = app.write
+    app.write = lambda tags=REL, arches="[amd64]", **rest: write(tags, arches, **rest)
+    app.write()
+    return app
